@@ -1,0 +1,5 @@
+import sys
+
+from avheadd.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,137 @@
+"""One process's sockets on the private bus. Each process binds its own, and its readers connect straight to them."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import zmq
+
+from avheadd.messages.base import Message
+from avheadd.messages.topics import (
+    BY_NAME,
+    EVERY_WORKER,
+    TOPICS,
+    Channel,
+    MalformedError,
+    Numbering,
+    Topic,
+    decode,
+    encode,
+)
+
+Socket = zmq.Socket[bytes]
+
+QUEUE_LENGTH: dict[Channel, int] = {"public": 1000, "private": 1000, "bulk": 2}
+
+# Plain integers: arithmetic on pyzmq's enums takes longer than sending a message.
+MORE, NOBLOCK, READABLE, EVENTS = int(zmq.SNDMORE), int(zmq.NOBLOCK), int(zmq.POLLIN), int(zmq.EVENTS)
+
+
+def address(directory: Path, publisher: str, channel: Channel) -> str:
+    return f"ipc://{directory}/{publisher}.{channel}"
+
+
+def new_context() -> zmq.Context[Socket]:
+    context: zmq.Context[Socket] = zmq.Context()
+    context.setsockopt(zmq.LINGER, 0)
+    return context
+
+
+def readable(socket: Socket) -> bool:
+    return bool(int(socket.get(EVENTS)) & READABLE)
+
+
+def publishes(name: str, topic: Topic) -> bool:
+    return name in topic.publishers or EVERY_WORKER in topic.publishers
+
+
+class Outbox:
+    """Never blocks: a reader that falls behind loses messages."""
+
+    def __init__(self, context: zmq.Context[Socket], directory: Path, name: str) -> None:
+        self._numbering = Numbering(run=os.getpid())
+        self._wanted: set[bytes] = set()
+        self._sockets: dict[Channel, Socket] = {}
+        for channel in {topic.channel for topic in TOPICS if publishes(name, topic)}:
+            socket = self._sockets[channel] = context.socket(zmq.PUB if channel == "public" else zmq.XPUB)
+            socket.sndhwm = QUEUE_LENGTH[channel]
+            socket.bind(address(directory, name, channel))
+        self._routes = {
+            topic.kind: (self._sockets[topic.channel], topic.name.encode(), topic.channel == "public")
+            for topic in TOPICS
+            if publishes(name, topic)
+        }
+
+    def wanted(self, kind: type[Message]) -> bool:
+        """Whether anyone is listening to a private topic."""
+        socket, name, _ = self._routes[kind]
+        while readable(socket):
+            change = socket.recv()
+            (self._wanted.add if change[0] else self._wanted.discard)(change[1:])
+        return name in self._wanted
+
+    def send(self, message: Message) -> None:
+        socket, name, public = self._routes[type(message)]
+        self._numbering.stamp(message)
+        if public or self.wanted(type(message)):
+            payload = encode(message)
+            socket.send(name, MORE)
+            socket.send(payload, copy=len(payload) < zmq.COPY_THRESHOLD)
+
+
+class Inbox:
+    """Receives the topics listened to from whichever of `peers` publish them, across their restarts."""
+
+    def __init__(self, context: zmq.Context[Socket], directory: Path, peers: Collection[str]) -> None:
+        self._context, self._directory, self._peers = context, directory, set(peers)
+        self._by_bulk: dict[bool, Socket] = {}
+        self._connected: set[str] = set()
+        self._topics: set[Topic] = set()
+        self.sockets: list[Socket] = []
+        self.dropped = 0
+
+    def listen(self, name: str) -> None:
+        topic = BY_NAME[name]
+        if topic not in self._topics:
+            self._topics.add(topic)
+            self._socket(topic).subscribe(name)
+            self._connect(topic)
+
+    def ignore(self, name: str) -> None:
+        topic = BY_NAME[name]
+        if topic in self._topics:
+            self._topics.remove(topic)
+            self._socket(topic).unsubscribe(name)
+
+    def add_peer(self, peer: str) -> None:
+        self._peers.add(peer)
+        for topic in self._topics:
+            self._connect(topic)
+
+    def frames(self) -> Iterator[tuple[bytes, bytes]]:
+        """What has arrived, undecoded. Never waits."""
+        for socket in self.sockets:
+            while readable(socket):
+                yield socket.recv(), socket.recv()
+
+    def messages(self) -> Iterator[Message]:
+        for topic, payload in self.frames():
+            try:
+                yield decode(topic, payload)
+            except MalformedError:
+                self.dropped += 1
+
+    def _socket(self, topic: Topic) -> Socket:
+        bulk = topic.channel == "bulk"
+        if bulk not in self._by_bulk:
+            socket = self._by_bulk[bulk] = self._context.socket(zmq.SUB)
+            socket.rcvhwm = QUEUE_LENGTH[topic.channel]
+            self.sockets.append(socket)
+        return self._by_bulk[bulk]
+
+    def _connect(self, topic: Topic) -> None:
+        for peer in self._peers:
+            target = address(self._directory, peer, topic.channel)
+            if publishes(peer, topic) and target not in self._connected:
+                self._connected.add(target)
+                self._socket(topic).connect(target)

@@ -1,0 +1,91 @@
+"""What the commands share: argument types, the usual flags, errors, JSON and progress."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from avheadd.errors import AvheaddError
+from avheadd.units import parse_quantity
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def new_parser(program: str, description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(program, description=description, formatter_class=argparse.RawTextHelpFormatter)
+
+
+def _positive(text: str, unit: str) -> float:
+    try:
+        value = parse_quantity(text, unit)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if value <= 0:
+        raise argparse.ArgumentTypeError(f"{text!r} must be above zero")
+    return value
+
+
+def duration(text: str) -> float:
+    return _positive(text, "s")
+
+
+def length(text: str) -> float:
+    return _positive(text, "m")
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="default: the service's, else ~/.config/avheadd/")
+
+
+def add_endpoint(parser: argparse.ArgumentParser) -> None:
+    """For `Client(args.endpoint, key=args.key)`."""
+    parser.add_argument("--endpoint", metavar="URL", help="the daemon's; default: yours, else the service's")
+    parser.add_argument("--key", type=Path, metavar="FILE", help="from `avheadd keys`, for another computer's daemon")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.encode(value).decode(), flush=True)
+
+
+def printable(text: str) -> str:
+    """Labels and device names come from outside, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def progress_bar() -> "Progress":
+    """On standard error, and only on a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    console = Console(stderr=True)
+    return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty())
+
+
+def run_guarded(program: str, run: Callable[[], int]) -> int:
+    """The exit code. What the user can mend is printed without a traceback."""
+    try:
+        code = run()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it exits
+        return 128 + signal.SIGPIPE
+    except AvheaddError as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return error.exit_code
+    except OSError as error:
+        print(f"{program}: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return code

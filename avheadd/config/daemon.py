@@ -1,0 +1,13 @@
+from typing import Annotated
+
+from avheadd.config.section import Section, about
+
+
+class Daemon(Section, frozen=True, kw_only=True):
+    """The supervisor and its sockets."""
+
+    endpoint: Annotated[
+        str | None, about("Where programs on this computer subscribe: `ipc://` or loopback `tcp://`.")
+    ] = None
+    state_dir: Annotated[str | None, about("The folder that keeps what the head has learnt.")] = None
+    frozen_after: Annotated[float, about("A worker silent for this long is restarted.", "s", ge=0.5, le=600)] = 1.5

@@ -1,0 +1,55 @@
+"""Reads the config, and other TOML files declared as sections."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from avheadd.config import FORMAT_VERSION, Config
+from avheadd.config.validation import S, validate
+from avheadd.errors import ConfigError
+
+MAX_BYTES = 256 * 1024
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ConfigError(f"{path} is over {MAX_BYTES // 1024} KiB, too large for a config. Check the path.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"Can't read {path}: {error.strerror}. Check the path and its permissions.") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(under)
+    for key, value in over.items():
+        both_tables = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        result[key] = merged(under[key], value) if both_tables else value
+    return result
+
+
+def parse(text: str, kind: type[S], origin: Path | str, defaults: Mapping[str, Any] | None = None) -> S:
+    """`defaults` lie under the text's settings, table by table. `origin` names the text in errors."""
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        advice = 'Text and units need straight quotes, as in "60s", and decimals a point.'
+        raise ConfigError(f"{origin} is not valid TOML: {error}. {advice}") from None
+    version = document.get("version")
+    if kind is Config and isinstance(version, int) and version > FORMAT_VERSION:
+        raise ConfigError(f"{origin} is in format {version}, from a newer avheadd. Upgrade avheadd.")
+    try:
+        return validate(merged(defaults or {}, document), kind)
+    except ConfigError as error:
+        raise ConfigError(f"{origin}: {error}") from None
+
+
+def load_config(path: Path, defaults: Mapping[str, Any] | None = None) -> Config:
+    if not path.exists():
+        raise ConfigError(f"There is no config at {path}. Run `avheadd init` to write one, or try `avheadd run --sim`.")
+    return parse(read_text(path), Config, path, defaults)

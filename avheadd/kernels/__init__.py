@@ -1,0 +1,1 @@
+"""Compiled loops. Their sources are in csrc/."""

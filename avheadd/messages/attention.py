@@ -1,0 +1,46 @@
+"""What the fusion worker publishes."""
+
+from typing import Literal
+
+from avheadd.messages.base import Message, Record
+
+
+class Object(Record, kw_only=True):
+    id: int
+    azimuth_deg: float  # base frame
+    elevation_deg: float | None  # None until it has been seen
+    distance: float | None
+    sounding: bool
+    visible: bool
+    audio: str | None  # its sound's label
+    visual: str | None  # its look's label
+    inferred: Literal["audio", "visual"] | None  # the label that comes from the map and not from a sensor
+    confidence: float
+    turn: bool
+    reason: str  # why the head does or doesn't turn, in words
+
+
+class Objects(Message, kw_only=True):
+    objects: list[Object]
+
+
+class Belief(Message, kw_only=True):
+    """Where the current sound is, over the full circle."""
+
+    probability: list[float]  # equal steps of base-frame azimuth, from -180 degrees
+
+
+class Gaze(Message, kw_only=True):
+    """Where the head is told to point."""
+
+    pan_deg: float
+    tilt_deg: float
+    object: int | None = None
+    reason: str = ""
+
+
+class Trace(Message, kw_only=True):
+    """One input of the fusion stage, in the order that it saw them, for replay. `t` is when."""
+
+    topic: str  # of the message, or "tick"
+    input_seq: int = 0
