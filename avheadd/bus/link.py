@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import zmq
@@ -74,7 +75,7 @@ class Link:
 
     def wait(self, until: int, *descriptors: int) -> None:
         """Returns at that time, or sooner when a message arrives or one of `descriptors` can be read."""
-        watched = [(source, READABLE) for source in (*self.inbox.sockets, *descriptors)]
+        watched: list[Any] = [(source, READABLE) for source in (*self.inbox.sockets, *descriptors)]
         zmq.zmq_poll(watched, max(0, -((time.monotonic_ns() - until) // MILLISECOND)))
 
     def beat(self, *parts: Reporting) -> None:

@@ -76,7 +76,7 @@ class Outbox:
         if public or self.wanted(type(message)):
             payload = encode(message)
             socket.send(name, MORE)
-            socket.send(payload, copy=len(payload) < zmq.COPY_THRESHOLD)
+            socket.send(payload, 0, len(payload) < zmq.COPY_THRESHOLD)
 
 
 class Inbox:

@@ -26,7 +26,7 @@ def path_difference(points: Array, left: Array, right: Array, head: HeadShape) -
         round_the_ball = np.sqrt(reach**2 - radius**2) + radius * in_shadow
         return np.where(in_shadow > 0, round_the_ball, np.linalg.norm(points - ear, axis=-1))
 
-    return to_ear(right) - to_ear(left)
+    return np.asarray(to_ear(right) - to_ear(left))
 
 
 class Ears:

@@ -38,11 +38,11 @@ class Neck:
 
     def to_base(self, points: ArrayLike, pan_deg: float, tilt_deg: float) -> Array:
         rotation, origin = self.placement(pan_deg, tilt_deg)
-        return np.asarray(points, dtype=float) @ rotation.T + origin
+        return np.asarray(np.asarray(points, dtype=float) @ rotation.T + origin)
 
     def to_head(self, points: ArrayLike, pan_deg: float, tilt_deg: float) -> Array:
         rotation, origin = self.placement(pan_deg, tilt_deg)
-        return (np.asarray(points, dtype=float) - origin) @ rotation
+        return np.asarray((np.asarray(points, dtype=float) - origin) @ rotation)
 
 
 class PoseHistory:

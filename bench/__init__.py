@@ -1,0 +1,1 @@
+"""Benchmarks and scorers. Each module runs alone, as `python -m bench.NAME`."""
