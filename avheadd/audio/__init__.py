@@ -1,0 +1,1 @@
+"""The audio process: from two microphones to the bearings of sounds."""
