@@ -1,0 +1,61 @@
+/* What the steps of spots_find share. */
+#ifndef AVHEADD_SPOT_PARTS_H
+#define AVHEADD_SPOT_PARTS_H
+
+#include "simd.h"
+#include "spots.h"
+
+enum { CELL = 8, SEEDS_MAX = 1024, EXTENT_MAX = 128 };
+
+typedef struct {
+    int x, y;
+} pixel;
+
+typedef struct {
+    int left, top, right, bottom; /* inclusive */
+} box;
+
+typedef struct {
+    box bounds; /* of what is above half the contrast */
+    int peak, floor;
+} outline;
+
+INLINE int least(int a, int b) { return a < b ? a : b; }
+INLINE int most(int a, int b) { return a > b ? a : b; }
+INLINE int clamp(int value, int low, int high) { return least(most(value, low), high); }
+INLINE uint8_t darker(uint8_t a, uint8_t b) { return a < b ? a : b; }
+INLINE uint8_t brighter(uint8_t a, uint8_t b) { return a > b ? a : b; }
+
+INLINE const uint8_t *address(const spots_frame *frame, int x, int y)
+{
+    return frame->pixels + y * frame->stride + x * frame->format;
+}
+
+/* Luma, or for BGR the brightest channel. */
+INLINE uint8_t brightness_at(const uint8_t *at, int format)
+{
+    return format == SPOTS_BGR ? brighter(at[0], brighter(at[1], at[2])) : at[0];
+}
+
+INLINE int brightness(const spots_frame *frame, int x, int y)
+{
+    return brightness_at(address(frame, x, y), frame->format);
+}
+
+/* How far a spot must stand above a floor: clear of the noise, and of the shading of lit surfaces. */
+INLINE uint8_t margin_over(uint8_t floor, uint8_t noise_margin) { return noise_margin + (floor >> 3); }
+
+/* The corners of the cells that stand out, brightest first, at most SEEDS_MAX. */
+int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, pixel *seeds);
+
+pixel spots_brightest_in_cell(const spots_frame *frame, pixel corner);
+pixel spots_climb(const spots_frame *frame, pixel from);
+
+/* Whether the peak belongs to a spot. If not, the bounds are of what need not be looked at again. */
+int spots_outline(const spots_frame *frame, pixel peak, uint8_t noise_margin, outline *found);
+
+/* Fills in all but the strength. */
+void spots_measure(const spots_frame *frame, const outline *shape, uint8_t noise_margin, spots_spot *spot);
+void spots_colour(const spots_frame *frame, box around, spots_spot *spot);
+
+#endif
