@@ -26,6 +26,7 @@ SuccessAction=poweroff-immediate
 FailureAction=poweroff-immediate
 
 [Service]
+ExecStartPre=depmod
 ExecStartPre=udevadm settle
 ExecStart="{python}" -I -S "{agent}"
 StandardError=tty
