@@ -19,7 +19,40 @@ class Axis(Section, frozen=True, kw_only=True):
         1500.0
     )
     rest_deg: Annotated[float, about("Where the head parks.", "deg", ge=-180, le=180)] = 0.0
+    centre_deg: Annotated[
+        float,
+        about(
+            "How far the servo is from its middle (1500 microseconds, or count 2048) when the head looks straight "
+            "ahead, in the servo's degrees.",
+            "deg",
+            ge=-180,
+            le=180,
+        ),
+    ] = 0.0
+    scale: Annotated[
+        float,
+        about(
+            "The servo's degrees to one of the head's. A PWM servo is taken to turn 180 degrees between 500 and 2500 "
+            "microseconds, so one that turns 270 needs 0.667.",
+            ge=0.2,
+            le=5,
+        ),
+    ] = 1.0
+    reversed: Annotated[bool, about("A longer pulse or a higher count turns right, or down.")] = False
+    lag: Annotated[
+        float, about("How long a PWM servo trails its pulses. Not used where position is measured.", "s", ge=0, le=0.5)
+    ] = 0.04
     pivot: Annotated[Point, about("A point on the joint's axis, in the base frame, in metres.")] = (0.0, 0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        low, high = self.limits_deg
+        if low > high:
+            raise ValueError(f"travel_deg has the lowest angle first. Write [{high:g}, {low:g}].")
+        if not low <= self.rest_deg <= high:
+            raise ValueError(
+                f"rest_deg = {self.rest_deg:g} is outside the travel, {low:g} to {high:g}. "
+                "Set rest_deg within it, or change travel_deg."
+            )
 
     @property
     def limits_deg(self) -> tuple[float, float]:
@@ -29,11 +62,31 @@ class Axis(Section, frozen=True, kw_only=True):
     def top_speed_deg_s(self) -> float:
         return self.speed_deg_s if self.travel_deg else min(self.speed_deg_s, UNKNOWN_TRAVEL_SPEED_DEG_S)
 
+    def to_shaft(self, head_deg: float) -> float:
+        """The servo's own angle, from its middle."""
+        return self.centre_deg + head_deg * (-self.scale if self.reversed else self.scale)
+
+    def to_head(self, shaft_deg: float) -> float:
+        return (shaft_deg - self.centre_deg) / (-self.scale if self.reversed else self.scale)
+
+
+PWM_REACH_DEG = 99.0  # 400 to 2600 microseconds
+
 
 class Servo(Section, frozen=True, kw_only=True):
     """The pan-tilt neck."""
 
     driver: Annotated[Literal["avhead"], about("The controller. `avhead` is our firmware.")] = "avhead"
     port: Annotated[str, about("The serial port, best by a path under /dev/serial/.", min_length=1)]
+    release: Annotated[bool, about("Let the servos go limp once parked. An unbalanced head then drops.")] = False
     pan: Axis = Axis()
     tilt: Axis = Axis()
+
+    def __post_init__(self) -> None:
+        for name, axis in (("pan", self.pan), ("tilt", self.tilt)):
+            furthest = max(abs(axis.to_shaft(angle)) for angle in axis.limits_deg)
+            if furthest > PWM_REACH_DEG:
+                raise ValueError(
+                    f"{name} would take its servo {furthest:.0f} degrees from its middle, and the most is "
+                    f"{PWM_REACH_DEG:g}. Narrow {name}.travel_deg, or correct {name}.centre_deg or {name}.scale."
+                )

@@ -1,0 +1,99 @@
+"""Takes `gaze` to the driver, within the limits, and turns the driver's readings into `pose`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from avheadd.config import Config
+from avheadd.config.servo import Axis
+from avheadd.messages.attention import Gaze
+from avheadd.messages.base import Message
+from avheadd.messages.motion import Pose
+from avheadd.servo.drivers import load_driver
+from avheadd.servo.drivers.base import Angles
+from avheadd.servo.estimate import Estimate
+from avheadd.servo.port import Port
+from avheadd.stage import Stage
+from avheadd.units import MILLISECOND, SECOND
+
+STALE = SECOND
+MOVING_POSE_EVERY = 20 * MILLISECOND
+RESTING_POSE_EVERY = 50 * MILLISECOND
+PARKED_WITHIN_DEG = 1.0
+
+
+def _shaft_target(axis: Axis, head_deg: float) -> float:
+    low, high = axis.limits_deg
+    return axis.to_shaft(min(max(head_deg, low), high))
+
+
+class ServoStage(Stage):
+    """Call `tick` by `due`, or more often. `last_known` is where the shafts were left, if anyone knows."""
+
+    def __init__(self, config: Config, port: Port, last_known: Angles | None = None) -> None:
+        assert config.servo
+        self._pan, self._tilt = config.servo.pan, config.servo.tilt
+        self.driver = load_driver(config.servo.driver)(config.servo, port, last_known)
+        self.due = 0
+        self.sent = 0  # counts the commands that reached the port
+        self.pose: Pose | None = None
+        self._estimate: Estimate | None = None
+        self._waiting: Gaze | None = None  # the newest, while the driver isn't ready
+        self._ignored = 0
+
+    def handle(self, message: Message, now: int) -> Sequence[Message]:
+        if type(message) is not Gaze:
+            return ()
+        if abs(now - message.t) > STALE or not math.isfinite(message.pan_deg + message.tilt_deg):
+            self._ignored += 1
+        elif self.driver.ready:
+            target = _shaft_target(self._pan, message.pan_deg), _shaft_target(self._tilt, message.tilt_deg)
+            self.driver.move(target, now)
+            self.sent += 1
+        else:
+            self._waiting = message
+        return ()
+
+    def tick(self, now: int) -> Sequence[Message]:
+        for reading in self.driver.poll(now):
+            lags = (0.0, 0.0) if self.driver.measures else (self._pan.lag, self._tilt.lag)
+            self._estimate = self._estimate or Estimate(reading, lags)
+            self._estimate.add(reading)
+        if self._waiting and self.driver.ready:
+            gaze, self._waiting = self._waiting, None
+            self.handle(gaze, now)
+        if not self._estimate:
+            self.due = now + RESTING_POSE_EVERY
+            return ()
+        moving = now < self._estimate.moving_until
+        if self.pose and now < self.due and moving == self.pose.moving:
+            return ()
+        every = MOVING_POSE_EVERY if moving else RESTING_POSE_EVERY
+        self.due = self.due + every if 0 <= now - self.due < every else now + every
+        pan, tilt = self._estimate.at(now)
+        self.pose = Pose(
+            t=now,
+            pan_deg=self._pan.to_head(pan),
+            tilt_deg=self._tilt.to_head(tilt),
+            moving=moving,
+            measured=self.driver.measures,
+        )
+        return (self.pose,)
+
+    def park(self, now: int) -> None:
+        self._waiting = None
+        if self.driver.ready:
+            self.driver.park(now)
+
+    @property
+    def parked(self) -> bool:
+        if not self.pose or self.pose.moving:
+            return False
+        offsets = self.pose.pan_deg - self._pan.rest_deg, self.pose.tilt_deg - self._tilt.rest_deg
+        return math.hypot(*offsets) < PARKED_WITHIN_DEG
+
+    def faults(self) -> list[str]:
+        return self.driver.faults()
+
+    def details(self) -> dict[str, Any]:
+        return {"driver": self.driver.settings.driver, "ignored_commands": self._ignored, **self.driver.details()}

@@ -1,0 +1,60 @@
+"""The servo process."""
+
+import time
+from contextlib import closing
+
+from avheadd.bus.link import Link
+from avheadd.servo.drivers import load_driver
+from avheadd.servo.last_pose import LastPose
+from avheadd.servo.port import SerialPort
+from avheadd.servo.stage import ServoStage
+from avheadd.units import SECOND
+
+PARKING_TIME = SECOND * 5 // 2
+
+
+def main(link: Link) -> None:
+    assert link.config.servo
+    serve(link, link.config.servo.port)
+
+
+def serve(link: Link, path: str) -> None:
+    """Drives the controller at `path` until the worker is stopped, then parks the head."""
+    assert link.config.servo
+    last_pose = LastPose(link.state_dir)
+    with closing(SerialPort(path, load_driver(link.config.servo.driver).baud)) as port:
+        stage = ServoStage(link.config, port, last_pose.angles)
+        try:
+            while not link.stopping:
+                link.wait(stage.due, port.descriptor)
+                _obey(link, stage)
+                _report(link, stage, last_pose)
+            _park(link, stage, last_pose)
+        finally:
+            if stage.pose:
+                last_pose.save(stage.driver.last_known)
+
+
+def _obey(link: Link, stage: ServoStage) -> None:
+    for gaze in link.receive():
+        sent = stage.sent
+        stage.handle(gaze, time.monotonic_ns())
+        if gaze.arrived and stage.sent > sent:
+            link.latency["serial"].add(time.monotonic_ns() - gaze.arrived)
+
+
+def _report(link: Link, stage: ServoStage, last_pose: LastPose) -> None:
+    now = time.monotonic_ns()
+    if poses := stage.tick(now):
+        link.publish(poses)
+        link.beat(stage, last_pose)
+        if stage.pose and not stage.pose.moving:
+            last_pose.update(stage.driver.last_known, now)
+
+
+def _park(link: Link, stage: ServoStage, last_pose: LastPose) -> None:
+    stage.park(time.monotonic_ns())
+    deadline = time.monotonic_ns() + PARKING_TIME
+    while stage.driver.ready and not stage.parked and (now := time.monotonic_ns()) < deadline:
+        time.sleep(max(stage.due - now, 0) / SECOND)
+        _report(link, stage, last_pose)
