@@ -96,7 +96,8 @@ INLINE int trace(const spots_frame *frame, pixel peak, uint8_t noise_margin, out
                         most(least(floors[0], floors[1]), least(floors[2], floors[3])));
     found->peak = brightness(frame, peak.x, peak.y);
     found->bounds = (box){peak.x, peak.y, peak.x, peak.y};
-    if (found->peak - found->floor < margin_over(found->floor, noise_margin))
+    /* This floor lies lower in the noise than the cells' maxima do. */
+    if (found->peak - found->floor < margin_over(found->floor, noise_margin + noise_margin / 2))
         return 0;
 
     const int level = (found->peak + found->floor + 1) / 2;

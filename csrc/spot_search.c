@@ -91,9 +91,9 @@ int spots_find(const spots_frame *frame, const float *hints, int n_hints, uint8_
     pixel seeds[SEEDS_MAX];
     const int n_seeds = spots_seeds(frame, state.noise_margin, workspace, seeds);
     for (int i = 0; i < n_seeds && state.count < SPOTS_MAX; i++) {
-        const pixel corner = seeds[i];
-        if (!overlaps_taken(&state, (box){corner.x + CELL / 2, corner.y + CELL / 2, corner.x + CELL / 2, corner.y + CELL / 2}))
-            look_at(&state, spots_brightest_in_cell(frame, corner));
+        const pixel middle = {seeds[i].x + CELL / 2, seeds[i].y + CELL / 2};
+        if (!overlaps_taken(&state, (box){middle.x, middle.y, middle.x, middle.y}))
+            look_at(&state, spots_brightest_in_cell(frame, seeds[i]));
     }
     for (int i = 0; i < n_hints; i++) {
         const float x = hints[2 * i] + 0.5f, y = hints[2 * i + 1] + 0.5f;

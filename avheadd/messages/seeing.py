@@ -1,33 +1,56 @@
 """What the video worker publishes."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from avheadd.messages.base import Message, Record, Vector
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+COLOURS = ("red", "orange", "yellow", "green", "cyan", "blue", "magenta", "white")
+
+PixelFormat = Literal["grey", "yuyv", "bgr"]
+_CHANNELS: dict[PixelFormat, tuple[int, ...]] = {"grey": (), "yuyv": (2,), "bgr": (3,)}
+
 
 class Blob(Record):
-    id: int
+    id: int  # stays with the light while it is in view
     uvd: Vector  # x/z, y/z and 1/z in optical axes
     position: Vector  # head frame
-    colour: str  # "red", "green", ...
+    colour: str  # red, orange, yellow, green, cyan, blue, magenta or white
     left_px: tuple[float, float]  # where it is in each picture
     right_px: tuple[float, float]
 
 
 class Blobs(Message, kw_only=True):
-    blobs: list[Blob]  # strongest first
+    """The LEDs that both cameras see. Between the frames of a slow camera it repeats, with the same `t`."""
+
+    blobs: list[Blob]  # the likeliest LED first
 
 
 class Image(Record):
     t: int
     width: int
     height: int
-    format: Literal["grey", "yuyv", "bgr"]
+    format: PixelFormat
     pixels: memoryview  # flat, row after row
+
+    @classmethod
+    def of(cls, t: int, array: "NDArray[np.uint8]") -> "Image":
+        """From `(h, w)`, `(h, w, 2)` or `(h, w, 3)`. Shares a contiguous array's memory."""
+        (format,) = (name for name, channels in _CHANNELS.items() if channels == array.shape[2:])
+        return cls(t, array.shape[1], array.shape[0], format, array.ravel().data)
+
+    def array(self) -> "NDArray[np.uint8]":
+        """The pixels as `(h, w)`, `(h, w, 2)` or `(h, w, 3)`, without a copy."""
+        import numpy as np  # not at the top: the supervisor passes images on without it
+
+        return np.ndarray((self.height, self.width, *_CHANNELS[self.format]), np.uint8, self.pixels)
 
 
 class Frames(Message, kw_only=True):
-    """Raw pictures."""
+    """Raw pictures. `t` is the earlier of the two."""
 
     left: Image
     right: Image
