@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 
 from avheadd.bus.link import Link
+from avheadd.errors import DeviceError
 from avheadd.servo.drivers import load_driver
 from avheadd.servo.last_pose import LastPose
 from avheadd.servo.port import SerialPort
@@ -30,9 +31,10 @@ def serve(link: Link, path: str) -> None:
                 _obey(link, stage)
                 _report(link, stage, last_pose)
             _park(link, stage, last_pose)
-        finally:
+        except DeviceError:
             if stage.pose:
                 last_pose.save(stage.driver.last_known)
+            raise
 
 
 def _obey(link: Link, stage: ServoStage) -> None:
@@ -58,3 +60,5 @@ def _park(link: Link, stage: ServoStage, last_pose: LastPose) -> None:
     while stage.driver.ready and not stage.parked and (now := time.monotonic_ns()) < deadline:
         time.sleep(max(stage.due - now, 0) / SECOND)
         _report(link, stage, last_pose)
+    if stage.pose:  # a slow head arrives after we have gone
+        last_pose.save(stage.driver.rest if stage.driver.ready else stage.driver.last_known)

@@ -1,8 +1,8 @@
 /* Runs an ATmega328P in real time, with its UART on a pty.  usage: avr_sim FIRMWARE.elf
  *
- * Prints "pty PATH", then "pulse AXIS SECONDS WIDTH_US" for each pulse on D9 (axis 0) and D10 (axis 1), in the chip's
- * time. Standard input takes single letters, each answered by "done": r presses reset, p cuts the power, and h hangs
- * the program. It ends with its standard input. */
+ * Prints "pty PATH", then "pulse AXIS SECONDS WIDTH_US" for each pulse on D9 (axis 0) and D10 (axis 1), and "time
+ * SECONDS" now and then, all in the chip's time. Standard input takes single letters, each answered by "done": r presses
+ * reset, p cuts the power, and h hangs the program. It ends with its standard input. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pty.h>
@@ -17,7 +17,8 @@
 #include <sim_avr.h>
 #include <sim_elf.h>
 
-enum { HZ = 16000000, SLICE = HZ / 1000, RAM_START = 0x100, RAM_SIZE = 0x800, SPARE_FLASH = 0x6000 };
+enum { HZ = 16000000, SLICE = HZ / 1000, TIME_EVERY = HZ / 10 };
+enum { RAM_START = 0x100, RAM_SIZE = 0x800, SPARE_FLASH = 0x6000 };
 #define MOST_CATCH_UP_S 0.05 /* a starved chip must not race ahead and find its host silent */
 
 static avr_t *avr;
@@ -68,8 +69,11 @@ static void connect_pins(void) {
     for (long axis = 0; axis < 2; axis++) {
         avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_IOPORT_GETIRQ('B'), 1 + axis), on_pin, (void *)axis);
         for (avr_io_t *io = avr->io_port; io; io = io->next)
-            if (!strcmp(io->kind, "timer") && ((avr_timer_t *)io)->name == '1')
-                avr_irq_register_notify(io->irq + TIMER_IRQ_OUT_PWM0 + axis, on_compare_value, io);
+            if (!strcmp(io->kind, "timer") && ((avr_timer_t *)io)->name == '1') {
+                avr_irq_t *compare = io->irq + TIMER_IRQ_OUT_PWM0 + axis;
+                compare->flags &= ~IRQ_FLAG_FILTERED; /* or the value from before a reset isn't applied again */
+                avr_irq_register_notify(compare, on_compare_value, io);
+            }
     }
 }
 
@@ -131,6 +135,7 @@ int main(int argc, char **argv) {
             int state = avr_run(avr);
             if (state == cpu_Done || state == cpu_Crashed) return 1;
         }
+        if (avr->cycle / TIME_EVERY != start / TIME_EVERY) printf("time %.3f\n", (double)avr->cycle / HZ);
         due += (double)(avr->cycle - start) / HZ;
         double ahead = due - wall_s();
         if (ahead > 0) usleep(ahead * 1e6);

@@ -39,6 +39,7 @@ class Chip:
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.port = next(line.split()[1] for line in self._process.stdout if line.startswith("pty "))
         self.pulses = [], []
+        self.seconds = 0.0  # on its own clock
         self._done = queue.Queue()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -60,7 +61,9 @@ class Chip:
     def close(self):
         self._process.kill()
         self._reader.join()
-        self._process.communicate()
+        self._process.wait()
+        self._process.stdin.close()
+        self._process.stdout.close()
 
     def _tell(self, letter):
         self._process.stdin.write(letter)
@@ -72,6 +75,8 @@ class Chip:
             match line.split():
                 case ["pulse", axis, t, width_us]:
                     self.pulses[int(axis)].append(Pulse(float(t), float(width_us)))
+                case ["time", t]:
+                    self.seconds = float(t)
                 case ["done"]:
                     self._done.put(None)
 

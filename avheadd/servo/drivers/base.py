@@ -46,7 +46,8 @@ class Driver(Reporting, ABC):
     def __init__(self, settings: Servo, port: Port, last_known: Angles | None) -> None:
         self.settings, self.port = settings, port
         self.limits = Limits.of(settings.pan), Limits.of(settings.tilt)
-        self.last_known = last_known or (self.limits[0].rest, self.limits[1].rest)
+        self.rest = self.limits[0].rest, self.limits[1].rest
+        self.last_known = last_known or self.rest
         self.ready = False  # set by `poll`; `move` and `park` are called only while it holds
 
     @abstractmethod
