@@ -8,12 +8,12 @@
 #include "fft.h"
 #include "simd.h"
 
-enum { LANES = 16, LEARNING_HOPS = 6 };
-static const float LOUDEST = 1e6f;      /* of a sample, where full scale is 1 */
+enum { LANES = 16, LEARNING_HOPS = 6, MAX_DISTRUST = 60 };
+static const float LOUDEST = 1e10f;     /* of a sample, where full scale is 1 */
 static const float FAINTEST = 1e-16f;   /* of a bin's power: keeps divisions and decays clear of denormals */
-static const float FULL_SCALE = 0.98f;
-static const float DEAD_RATIO = 1e-5f;  /* of one channel's power to the other's */
-static const float TWIN_RESIDUE = 1e-6f; /* of a channel's power, that the other doesn't explain */
+static const float FULL_SCALE = 0.99f;
+static const float DEAD_RATIO = 1e-3f;  /* of one channel's power to the other's */
+static const float TWIN_RESIDUE = 2e-6f; /* of a channel's power, that the other doesn't explain */
 
 INLINE float larger(float a, float b) { return a > b ? a : b; }
 INLINE float smaller(float a, float b) { return a < b ? a : b; }
@@ -96,7 +96,8 @@ KERNEL int gcc_phat_feed(GccPhat *self, const float *restrict samples, long pair
     return count;
 }
 
-/* Adds the newest hop to the levels, and returns whether it holds two live, different channels. */
+/* Tallies the newest hop, and returns false if its channels can't give a delay. It works on the steps from one
+ * sample to the next, so that a channel stuck at any level is dead. */
 INLINE bool check_channels(GccPhat *self) {
     Layout n = self->layout;
     int count = n.hop / LANES * LANES, clipped = 0;
@@ -110,13 +111,18 @@ INLINE bool check_channels(GccPhat *self) {
             rights[i] += r * r;
             products[i] += l * r;
         }
-    for (int i = 0; i < count; i++)
-        clipped += ((left[i] == left[i - 1]) & (fabsf(left[i]) > FULL_SCALE)) |
-                   ((right[i] == right[i - 1]) & (fabsf(right[i]) > FULL_SCALE));
+    for (int i = 0; i < count; i++) clipped += larger(fabsf(left[i]), fabsf(right[i])) >= FULL_SCALE;
     double l = total(lefts), r = total(rights), product = total(products);
-    Levels *sum = &self->levels;
-    *sum = (Levels){sum->left + l, sum->right + r, sum->product + product, sum->samples + count, sum->clipped + clipped};
-    return l + r == 0 || (l > DEAD_RATIO * r && r > DEAD_RATIO * l && product * product < (1 - TWIN_RESIDUE) * l * r);
+    bool left_dead = l < DEAD_RATIO * r, right_dead = r < DEAD_RATIO * l;
+    bool identical = product * product > (1 - TWIN_RESIDUE) * l * r && !left_dead && !right_dead;
+    Tally *tally = &self->tally;
+    tally->hops++;
+    tally->silent += l + r == 0;
+    tally->left_dead += left_dead;
+    tally->right_dead += right_dead;
+    tally->identical += identical;
+    tally->clipped += clipped > 1;
+    return !left_dead && !right_dead && !identical;
 }
 
 /* One complex FFT carries both channels: left as the real part and right as the imaginary. */
@@ -247,7 +253,7 @@ KERNEL bool gcc_phat_analyse(GccPhat *self) {
     bool found = false;
     self->filled = 0;
     if (!check_channels(self))
-        self->unsettled = (n.window - 1) / n.hop;
+        self->unsettled += self->unsettled < MAX_DISTRUST ? 2 : 0;
     else if (self->unsettled)
         self->unsettled--;
     else

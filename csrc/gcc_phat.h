@@ -23,18 +23,17 @@ typedef struct {
     float few_bins;
 } Weighting;
 
-/* Sums over samples, of the steps from one to the next so that DC doesn't count. */
+/* Counts of hops: all of them, and those with each fault. */
 typedef struct {
-    double left, right, product;
-    long samples, clipped;
-} Levels;
+    long hops, silent, left_dead, right_dead, identical, clipped;
+} Tally;
 
 typedef struct {
     Layout layout;
     Weighting weighting;
-    Levels levels;  /* since the caller last cleared them */
+    Tally tally;    /* since the caller last cleared it */
     int filled;     /* samples of the next hop that have come */
-    int unsettled;  /* hops until the window holds no gap */
+    int unsettled;  /* hops until the window holds no gap, and the channels are trusted */
     long hops;      /* analysed since the noise was last unknown */
     float *history; /* left, then right: `window` samples each */
     float *taper, *twiddles, *data, *spare;

@@ -21,12 +21,11 @@ cdef extern from "gcc_phat.h" nogil:
         float smoothing, noise_rate, noise_gate
         int noise_memory
         float few_bins
-    ctypedef struct Levels:
-        double left, right, product
-        long samples, clipped
+    ctypedef struct Tally:
+        long hops, silent, left_dead, right_dead, identical, clipped
     ctypedef struct GccPhat:
         Layout layout
-        Levels levels
+        Tally tally
         int filled
         float *evidence
     GccPhat *gcc_phat_new(Layout, Weighting, const float *emphasis)
@@ -36,6 +35,8 @@ cdef extern from "gcc_phat.h" nogil:
     void gcc_phat_interrupt(GccPhat *)
 
 cdef extern from "tracker.h" nogil:
+    enum:
+        MAX_LAGS
     ctypedef struct Tracking:
         float recent_keep, birth, birth_margin, birth_rivalry
         float width, wander, sharpness, stranger, loyalty
@@ -62,6 +63,18 @@ cdef class Listener:
 
     def __cinit__(self, Layout layout, Weighting weighting, Tracking tracking,
                   const float[::1] emphasis not None, const float[::1] prior not None, long last_id=0):
+        if not FFT_MIN <= layout.size <= FFT_MAX or layout.size & (layout.size - 1):
+            raise ValueError(f"size must be a power of two from {FFT_MIN} to {FFT_MAX}")
+        if not LAG_BLOCK <= layout.hop < layout.window <= layout.size:
+            raise ValueError(f"hop must be at least {LAG_BLOCK} and less than window, which must fit in size")
+        if not 0 < layout.bins < layout.size // 2 or emphasis.shape[0] != layout.bins:
+            raise ValueError("bins must be below size / 2, with one emphasis for each")
+        if not 0 < layout.lags <= MAX_LAGS or layout.lags % (2 * LAG_BLOCK) or prior.shape[0] != layout.lags:
+            raise ValueError(f"lags must be a multiple of {2 * LAG_BLOCK} up to {MAX_LAGS}, with one prior for each")
+        if not (gcc_phat_accepts(&emphasis[0], layout.bins) and gcc_phat_accepts(&prior[0], layout.lags)):
+            raise ValueError("emphasis and prior must be finite")
+        if weighting.noise_memory < 2:
+            raise ValueError("noise_memory must be at least 2 hops")
         self.gcc = gcc_phat_new(layout, weighting, &emphasis[0])
         self.tracker = tracker_new(tracking, layout.lags, &prior[0])
         if not self.gcc or not self.tracker:
@@ -106,7 +119,7 @@ cdef class Listener:
     def interrupt(self):
         gcc_phat_interrupt(self.gcc)
 
-    def take_levels(self):
-        cdef Levels levels = self.gcc.levels
-        self.gcc.levels = Levels(0, 0, 0, 0, 0)
-        return levels.left, levels.right, levels.product, levels.samples, levels.clipped
+    def take_tally(self):
+        cdef Tally tally = self.gcc.tally
+        self.gcc.tally = Tally(0, 0, 0, 0, 0, 0)
+        return tally

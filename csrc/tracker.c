@@ -21,7 +21,7 @@ Tracker *tracker_new(Tracking tracking, int lags, const float *prior) {
 /* Positive floats sort like their bits, and an integer maximum vectorises where a float one may not.
  * The low bits make room for the index. */
 INLINE int highest(const float *values, int count) {
-    enum { INDEX = 0xfff };
+    enum { INDEX = MAX_LAGS - 1 };
     int best = 0;
     for (int i = 0; i < count; i++) {
         int bits;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_TRACKS = 4 };
+enum { MAX_TRACKS = 4, MAX_LAGS = 1024 };
 
 /* avheadd/audio/tuning.py explains each. */
 typedef struct {

@@ -8,19 +8,42 @@ from avheadd.geometry.ears import Ears
 from avheadd.messages.hearing import Sound, Source
 from avheadd.units import SECOND
 
+MIN_RATE, MAX_RATE = 4000, 768_000
+MIN_SPACING, MAX_SPACING = 0.01, 1.0
+
+
+def spaced_ears(spacing: float, solid: bool = False) -> Ears:
+    if not MIN_SPACING <= spacing <= MAX_SPACING:
+        raise ValueError(f"the spacing must be {MIN_SPACING} to {MAX_SPACING:g} metres, not {spacing:g}")
+    return Ears.spaced(spacing, "solid" if solid else "open")
+
 
 class Locator:
-    def __init__(self, rate: int, mic_spacing: float | Ears, *, steady: bool = False) -> None:
-        self.rate, self.hop = rate, hop_samples(rate)
-        self.ears = mic_spacing if isinstance(mic_spacing, Ears) else Ears.spaced(mic_spacing)
-        self._listener = new_listener(rate, self.ears.max_itd_s, STEADY if steady else USUAL)
-        self._end = 0
+    """Finds the sources in a stream of sound from two microphones, using no sample from the future.
+
+    `mic_spacing` is in metres, or is an `Ears` for a solid or calibrated head. With `steady`, a sound that never
+    changes is a source too, and each hop's delay is nearly unsmoothed. Ids count up from `last_id` + 1.
+    """
+
+    def __init__(self, rate: int, mic_spacing: float | Ears, *, steady: bool = False, last_id: int = 0) -> None:
+        if not MIN_RATE <= rate <= MAX_RATE:
+            raise ValueError(f"the sample rate must be {MIN_RATE} to {MAX_RATE} Hz, not {rate}")
+        self.rate = round(rate)
+        self.hop = hop_samples(self.rate)
+        self.ears = mic_spacing if isinstance(mic_spacing, Ears) else spaced_ears(mic_spacing)
+        self.kernel = new_listener(self.rate, self.ears.max_itd_s, STEADY if steady else USUAL, last_id)
+        self._analysed = 0
 
     def process(self, samples: NDArray[np.float32]) -> list[Sound]:
+        """Takes any number of (left, right) pairs, and returns a result for each hop that they complete. Its `t` is
+        the end of the hop, in nanoseconds from the start of the stream. Refused samples change nothing."""
         results = []
-        rate, azimuth = self.rate, self.ears.azimuth_deg
-        for heard in self._listener.process(np.ascontiguousarray(samples, np.float32)):
-            self._end += self.hop
-            sources = [Source(i, delay / rate, azimuth(delay / rate), sure, age / rate) for i, delay, sure, age in heard]
-            results.append(Sound(t=self._end * SECOND // rate, sources=sources))
+        rate = self.rate
+        for heard in self.kernel.process(np.ascontiguousarray(samples, np.float32)):
+            self._analysed += self.hop
+            sources = []
+            for identity, delay, confidence, age in heard:
+                itd_s = delay / rate
+                sources.append(Source(identity, itd_s, self.ears.azimuth_deg(itd_s), confidence, age / rate))
+            results.append(Sound(t=self._analysed * SECOND // rate, sources=sources))
         return results
