@@ -6,20 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import zmq
 
 from avheadd.bus.latency import Histogram
-from avheadd.bus.node import READABLE, Inbox, Outbox, new_context
+from avheadd.bus.node import Inbox, Outbox, new_context, wait_readable
 from avheadd.config import Config
 from avheadd.messages.base import Message
 from avheadd.messages.health import Health, Mode, State
 from avheadd.messages.requests import Command
 from avheadd.messages.topics import BY_KIND
 from avheadd.stage import TICK, Reporting, Sensor, Stage
-from avheadd.units import MILLISECOND, SECOND
+from avheadd.units import SECOND
 
 HEARTBEAT = SECOND // 4
 
@@ -38,6 +36,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     supervisor_pid: int
     priority: int  # SCHED_FIFO, or 0 for none
     reopens: bool  # whether this process can open its device again after losing it
+    attempt: int = 0  # how many processes in a row have failed to open it
 
 
 class Link:
@@ -56,6 +55,7 @@ class Link:
         self.stopping = False
         self.state: State = "starting"
         self.latency: defaultdict[str, Histogram] = defaultdict(Histogram)
+        self.on_running: Callable[[], None] = lambda: None
         self._next_beat = 0
 
     def publish(self, messages: Iterable[Message]) -> None:
@@ -75,13 +75,14 @@ class Link:
 
     def wait(self, until: int, *descriptors: int) -> None:
         """Returns at that time, or sooner when a message arrives or one of `descriptors` can be read."""
-        watched: list[Any] = [(source, READABLE) for source in (*self.inbox.sockets, *descriptors)]
-        zmq.zmq_poll(watched, max(0, -((time.monotonic_ns() - until) // MILLISECOND)))
+        wait_readable((*self.inbox.sockets, *descriptors), until)
 
     def beat(self, *parts: Reporting) -> None:
         """Call this from the worker's own loop, as often as convenient: silence gets the worker restarted."""
         now = time.monotonic_ns()
         if now >= self._next_beat or self.state != "running":
+            if self.state != "running":
+                self.on_running()
             self._next_beat = now + HEARTBEAT
             faults = [fault for part in parts for fault in part.faults()]
             self.report("running", faults, {key: value for part in parts for key, value in part.details().items()})

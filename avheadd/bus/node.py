@@ -1,8 +1,10 @@
 """One process's sockets on the private bus. Each process binds its own, and its readers connect straight to them."""
 
 import os
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import zmq
 
@@ -18,6 +20,7 @@ from avheadd.messages.topics import (
     decode,
     encode,
 )
+from avheadd.units import MILLISECOND
 
 Socket = zmq.Socket[bytes]
 
@@ -31,6 +34,10 @@ def address(directory: Path, publisher: str, channel: Channel) -> str:
     return f"ipc://{directory}/{publisher}.{channel}"
 
 
+def tap_address(directory: Path) -> str:
+    return f"ipc://{directory}/tap"
+
+
 def new_context() -> zmq.Context[Socket]:
     context: zmq.Context[Socket] = zmq.Context()
     context.setsockopt(zmq.LINGER, 0)
@@ -39,6 +46,12 @@ def new_context() -> zmq.Context[Socket]:
 
 def readable(socket: Socket) -> bool:
     return bool(int(socket.get(EVENTS)) & READABLE)
+
+
+def wait_readable(sources: Iterable[Any], until: int) -> list[Any]:
+    """Those of the sockets and descriptors that can be read, waiting for one until that time."""
+    timeout_ms = max(0, -((time.monotonic_ns() - until) // MILLISECOND))
+    return [source for source, _ in zmq.zmq_poll([(source, READABLE) for source in sources], timeout_ms)]
 
 
 def publishes(name: str, topic: Topic) -> bool:
@@ -56,6 +69,8 @@ class Outbox:
             socket = self._sockets[channel] = context.socket(zmq.PUB if channel == "public" else zmq.XPUB)
             socket.sndhwm = QUEUE_LENGTH[channel]
             socket.bind(address(directory, name, channel))
+            if channel == "public":
+                socket.connect(tap_address(directory))
         self._routes = {
             topic.kind: (self._sockets[topic.channel], topic.name.encode(), topic.channel == "public")
             for topic in TOPICS

@@ -8,23 +8,32 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from avheadd.errors import AvheaddError
+from avheadd.errors import AvheaddError, NoDaemonError
 from avheadd.units import parse_quantity
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from avheadd.client import Client
 
 
 def new_parser(program: str, description: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(program, description=description, formatter_class=argparse.RawTextHelpFormatter)
 
 
-def _positive(text: str, unit: str) -> float:
+def _quantity(text: str, unit: str) -> float:
     try:
-        value = parse_quantity(text, unit)
+        return parse_quantity(text, unit)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
-    if value <= 0:
+
+
+def angle(text: str) -> float:
+    return _quantity(text, "deg")
+
+
+def _positive(text: str, unit: str) -> float:
+    if (value := _quantity(text, unit)) <= 0:
         raise argparse.ArgumentTypeError(f"{text!r} must be above zero")
     return value
 
@@ -42,9 +51,24 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 
 
 def add_endpoint(parser: argparse.ArgumentParser) -> None:
-    """For `Client(args.endpoint, key=args.key)`."""
     parser.add_argument("--endpoint", metavar="URL", help="the daemon's; default: yours, else the service's")
     parser.add_argument("--key", type=Path, metavar="FILE", help="from `avheadd keys`, for another computer's daemon")
+
+
+def connect(args: argparse.Namespace) -> "Client":
+    """A client of the daemon that `add_endpoint`'s flags name, which has answered."""
+    from avheadd.bus.endpoints import probe, why_silent
+    from avheadd.client import Client
+
+    client = Client(args.endpoint, key=args.key)
+    try:
+        if probe(client.endpoint):
+            raise NoDaemonError(why_silent(client.endpoint))
+        client.latest("status")
+    except BaseException:
+        client.close()
+        raise
+    return client
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

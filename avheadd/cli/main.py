@@ -16,6 +16,7 @@ COMMANDS = {
     "firmware": "build or flash the servo controller's firmware",
     "keys": "make keys for programs on other computers",
     "status": "show how the daemon and its workers are doing",
+    "reload": "make the daemon read its config again",
     "echo": "print a topic's messages",
     "look": "point the head",
     "view": "serve a live page",

@@ -6,7 +6,7 @@ from avheadd.config.attention import Attention
 from avheadd.config.audio import Audio
 from avheadd.config.calibration import Calibration
 from avheadd.config.classify import Classify
-from avheadd.config.daemon import Daemon
+from avheadd.config.daemon import Daemon, Remote
 from avheadd.config.section import Section, about
 from avheadd.config.servo import Servo
 from avheadd.config.video import Video
@@ -24,4 +24,5 @@ class Config(Section, frozen=True, kw_only=True):
     attention: Attention = Attention()
     classify: Classify = Classify()
     daemon: Daemon = Daemon()
+    remote: Remote | None = None
     calibration: Calibration = Calibration()

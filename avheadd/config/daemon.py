@@ -11,3 +11,11 @@ class Daemon(Section, frozen=True, kw_only=True):
     ] = None
     state_dir: Annotated[str | None, about("The folder that keeps what the head has learnt.")] = None
     frozen_after: Annotated[float, about("A worker silent for this long is restarted.", "s", ge=0.5, le=600)] = 1.5
+
+
+class Remote(Section, frozen=True, kw_only=True):
+    """Access from other computers, with keys from `avheadd keys`."""
+
+    endpoint: Annotated[str, about("Where they subscribe. Requests use the next port.", pattern=r"^tcp://.+:\d+$")] = (
+        "tcp://*:7700"
+    )

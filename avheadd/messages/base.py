@@ -1,6 +1,6 @@
 """What every message has."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -18,6 +18,8 @@ class Record(msgspec.Struct, gc=False):
 
 class Message(Record, kw_only=True):
     """All times are integer nanoseconds of the daemon's CLOCK_MONOTONIC."""
+
+    topic_name: ClassVar[str]  # from the table of topics
 
     t: int  # when the sound or light behind the message was captured
     seq: int = 0  # counts the topic's messages from 0; set on publishing

@@ -48,6 +48,8 @@ TOPICS = (
     Topic("command", Command, "private", (SUPERVISOR,)),
     Topic("reply", Reply, "private", (EVERY_WORKER,)),
 )
+for _topic in TOPICS:
+    _topic.kind.topic_name = _topic.name
 BY_NAME = {topic.name: topic for topic in TOPICS}
 BY_KIND = {topic.kind: topic for topic in TOPICS}
 PUBLIC_NAMES = tuple(topic.name for topic in TOPICS if topic.channel == "public")

@@ -1,0 +1,40 @@
+# Each target installs what it needs, on Debian. ARGS goes to the program that the target runs.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+
+RUN_PACKAGES := python3 python3-venv python3-dev gcc libc6-dev libportaudio2
+TEST_PACKAGES := git pulseaudio pulseaudio-utils libasound2-plugins gcc-avr avr-libc avrdude libsimavr-dev libelf-dev \
+	qemu-system-x86 busybox-static cpio kmod systemd udev alsa-utils v4l-utils iproute2 libzmq3-dev chromium \
+	fonts-dejavu-core gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libfftw3-dev
+COMPILED := pyproject.toml setup.py $(shell find csrc firmware -name '*.pyx' -o -name '*.[ch]')
+
+.PHONY: run test lint bench clean
+
+run: .venv/installed
+	@$(BIN)/avheadd run --sim $(ARGS)
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/developing
+	$(BIN)/python -m bench $(ARGS)
+
+clean:
+	rm -rf .venv build firmware/build avheadd/kernels/*.so
+
+.venv/installed: $(COMPILED)
+	@scripts/apt-install $(RUN_PACKAGES)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) --editable '.$(EXTRAS)'
+	@touch $@
+
+.venv/developing: $(COMPILED) Makefile
+	@scripts/apt-install $(TEST_PACKAGES)
+	@$(MAKE) --no-print-directory --always-make .venv/installed EXTRAS='[dev]'
+	@touch $@
