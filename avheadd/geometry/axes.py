@@ -1,7 +1,11 @@
 """Conversions between points, angles and the cameras' coordinates. Points are arrays of shape (..., 3)."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from avheadd.messages.base import Vector
 
 Array = NDArray[np.float64]
 
@@ -32,3 +36,21 @@ def to_uvd(points: ArrayLike) -> Array:
 def from_uvd(uvd: ArrayLike) -> Array:
     u, v, d = np.moveaxis(np.asarray(uvd, dtype=float), -1, 0)
     return np.stack([1 / d, -u / d, -v / d], axis=-1)
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+def point_at(azimuth_deg: float, elevation_deg: float, distance: float) -> Vector:
+    """`direction` for one point, without numpy's overhead."""
+    azimuth, elevation = math.radians(azimuth_deg), math.radians(elevation_deg)
+    level = distance * math.cos(elevation)
+    return level * math.cos(azimuth), level * math.sin(azimuth), distance * math.sin(elevation)
+
+
+def polar(point: Vector) -> Vector:
+    """The azimuth, elevation and distance of one point."""
+    x, y, z = point
+    level = math.hypot(x, y)
+    return math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, level)), math.hypot(level, z)

@@ -12,6 +12,8 @@ class Object(Record, kw_only=True):
     distance: float | None
     sounding: bool
     visible: bool
+    reachable: bool = True  # False beyond the pan limit
+    age_s: float = 0.0  # since it was last heard or seen
     audio: str | None  # its sound's label
     visual: str | None  # its look's label
     inferred: Literal["audio", "visual"] | None  # the label that comes from the map and not from a sensor
@@ -21,13 +23,14 @@ class Object(Record, kw_only=True):
 
 
 class Objects(Message, kw_only=True):
-    objects: list[Object]
+    objects: list[Object]  # the one that the head attends to first, then the sounds, then the rest of the map
 
 
 class Belief(Message, kw_only=True):
     """Where the current sound is, over the full circle."""
 
-    probability: list[float]  # equal steps of base-frame azimuth, from -180 degrees
+    probability: list[float]  # equal steps of base-frame azimuth, from -180 degrees; flat in silence
+    object: int | None = None  # the id in `objects` of what is heard
 
 
 class Gaze(Message, kw_only=True):
@@ -35,8 +38,8 @@ class Gaze(Message, kw_only=True):
 
     pan_deg: float
     tilt_deg: float
-    object: int | None = None
-    reason: str = ""
+    object: int | None = None  # the id in `objects` of what it looks at
+    reason: str = ""  # in words
 
 
 class Trace(Message, kw_only=True):

@@ -1,0 +1,91 @@
+"""One look at one thing: turn to it, and if the cameras find nothing there, search for it."""
+
+import math
+
+from avheadd.fusion.body import Body
+from avheadd.fusion.steering import Steering
+from avheadd.fusion.things import Place, Target, Voice
+from avheadd.geometry.ears import USUAL_DISTANCE
+from avheadd.messages.attention import Gaze
+from avheadd.units import MILLISECOND
+
+SEEN_DEADBAND_DEG = 0.4
+HEARD_DEADBAND_DEG = 0.8
+PAUSE = 300 * MILLISECOND  # at each stop, for late frames to come in
+GLANCE_DEG = 15.0  # enough of a turn to tell front from back
+HOPELESS_DEG = 25.0  # a sound this far beyond the pan limit isn't searched for
+
+Stop = tuple[float, float, str]  # pan and tilt, from the sound and from eye level, and what the stop is for
+
+
+class Look:
+    def __init__(self, target: Target, reason: str, body: Body, steering: Steering, now: int) -> None:
+        self.target, self.reason = target, reason
+        self.arrived = 0  # when the head first faced the target
+        self._body, self._steering = body, steering
+        self._stops: list[Stop] = []
+        self._stopped = 0  # when the head reached the stop that it is at
+        self._planned = isinstance(target, Place)
+        target.attended = now
+
+    @property
+    def complete(self) -> bool:
+        """The head has faced the target, and found it or given up."""
+        return bool(self.arrived) and self._planned and not self._stops
+
+    def steer(self, now: int) -> Gaze | None:
+        target, steering = self.target, self._steering
+        place = target if isinstance(target, Place) else target.place
+        id = (place or target).id
+        if place and (place.visible or isinstance(target, Place) or (target.found and not target.sounding)):
+            pan, tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)
+            return steering.point(steering.way_to(pan, True), tilt, now, self.reason, id, SEEN_DEADBAND_DEG)
+        assert isinstance(target, Voice)
+        pan, tilt = self._body.aim(target.azimuth_deg, 0.0, USUAL_DISTANCE)[0], steering.tilt.rest_deg
+        pan, reason = steering.way_to(pan, target.side.settled), self.reason
+        if self._stops:
+            aside, up, reason = self._stops[0]
+            pan, tilt = pan + aside, tilt + up
+        elif place and place.look:
+            tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)[1]
+        return steering.point(pan, tilt, now, reason, id, HEARD_DEADBAND_DEG)
+
+    def advance(self, now: int, search_deg: float) -> None:
+        """`search_deg` is how far up and down to search, or 0 for not at all."""
+        target = self.target
+        target.attended = now
+        if isinstance(target, Voice) and target.seen_at:
+            self._stops, self._planned = [], True
+        if not self._steering.arrived(now):
+            self._stopped = 0
+            return
+        self.arrived, self._stopped = self.arrived or now, self._stopped or now
+        if isinstance(target, Place):
+            return
+        target.faced, target.owed_a_look = target.faced or now, False
+        if now - self._stopped < PAUSE or self.complete:
+            return
+        self._stopped = 0
+        if self._planned:
+            del self._stops[0]
+        else:
+            self._stops, self._planned = self._plan(target, search_deg), True
+
+    def _plan(self, voice: Voice, search_deg: float) -> list[Stop]:
+        short = self._steering.short_deg[0]
+        if voice.searched or voice.found or abs(short) > HOPELESS_DEG:
+            return []
+        voice.searched = True
+        stops: list[Stop] = []
+        if search_deg:
+            stops = [(0.0, search_deg, "searching above"), (0.0, -search_deg, "searching below")]
+        if not (voice.side.settled or short) and self._body.poses.latest:
+            stops.append((self._glance_deg(voice), 0.0, "glancing aside, to tell front from back"))
+        return stops
+
+    def _glance_deg(self, voice: Voice) -> float:
+        """Toward the side that the sound is on, if the neck has room there."""
+        assert self._steering.gaze
+        glance = math.copysign(GLANCE_DEG, voice.cone.sine)
+        low, high = self._steering.pan.limits_deg
+        return glance if low <= self._steering.gaze.pan_deg + glance <= high else -glance

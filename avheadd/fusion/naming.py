@@ -1,0 +1,165 @@
+"""Tells the MFI what each object sounds and looks like, and lets it learn only the pairs that can be believed."""
+
+from dataclasses import dataclass
+
+from avheadd.fusion.mfi import MFI, Decision
+from avheadd.fusion.surroundings import FACE, SPEECH, Surroundings
+from avheadd.fusion.things import Place, Voice
+from avheadd.messages.naming import Scores
+from avheadd.units import MILLISECOND, SECOND
+
+NAMING_WAIT = 220 * MILLISECOND  # after this, a sound that no classifier has named is unknown
+SOUNDING_FRAME = 100 * MILLISECOND
+SILENT_FRAME = 500 * MILLISECOND
+LONGEST_ENCOUNTER = 10 * SECOND
+OUTSIDE_OPINION_LASTS = 3 * SECOND
+CLASSIFIER_LASTS = 60 * SECOND
+
+# A sound and a look are a pair only if the light sits this close to the sound's cone, and no other light does.
+PAIR_DEG = 4.5
+PAIR_PER_LATERAL_DEG = 0.08
+LEAST_AGREEMENT = 2  # frames
+# A light that was already there, silent, may just be behind the source. It must sound time and again.
+BYSTANDER = 1500 * MILLISECOND
+BYSTANDER_SOUNDS = 2
+
+
+@dataclass
+class _Encounter:
+    began: int
+    named: bool = False
+    spoilt: bool = False
+    place: Place | None = None  # whose look the MFI has been given
+    agreement: int = 0  # frames in which the pair could be believed, less those in which it couldn't
+
+
+class Naming:
+    def __init__(self, mfi: MFI, surroundings: Surroundings) -> None:
+        self.paused = False
+        self._mfi, self._surroundings = mfi, surroundings
+        self._encounters: dict[Voice, _Encounter] = {}
+        self._silent: set[Place] = set()  # the places that the MFI knows by look alone
+        self._namer = ("", 0)  # the classifier that last named a sound, and when
+
+    def meet(self, voice: Voice, now: int) -> None:
+        self._encounters[voice] = _Encounter(now)
+        voice.owed_a_look = not self._mfi.needs_name
+
+    def score(self, scores: Scores, facing: Voice | Place | None, now: int) -> None:
+        if scores.modality == "audio":
+            self._score_sound(scores, now)
+        else:
+            self._score_look(scores, facing, now)
+
+    def update(self, now: int) -> None:
+        for voice, encounter in self._encounters.items():
+            self._update_voice(voice, encounter, now)
+        silent = {place for place in self._surroundings.places if place.visible and not place.voice}
+        for place in self._silent - silent:
+            self._mfi.discard(-place.id)
+        self._silent = silent
+        for place in self._surroundings.places:
+            if place in silent and now - place.named >= SILENT_FRAME:
+                place.decision = self._mfi.observe(-place.id, None, self._frame(place, now), now / SECOND)
+
+    def part(self, voice: Voice) -> None:
+        self._conclude(voice, self._encounters.pop(voice))
+
+    def _score_sound(self, scores: Scores, now: int) -> None:
+        namer, named = self._namer
+        if scores.scores:
+            self._namer = scores.classifier, now
+        elif namer not in ("", scores.classifier) and now - named < CLASSIFIER_LASTS:
+            return  # one classifier's "unknown" doesn't speak for another that knows
+        if voice := self._voice_for(scores):
+            self._encounters[voice].named = True
+            self._observe(voice, scores.scores, None, now)
+
+    def _voice_for(self, scores: Scores) -> Voice | None:
+        if scores.source is not None:
+            return self._surroundings.voice_of(scores.source)
+
+        def overlap(voice: Voice) -> int:
+            return min(scores.t, voice.cone.t + SOUNDING_FRAME) - max(scores.t_start, voice.onset - SOUNDING_FRAME)
+
+        heard = [voice for voice in self._surroundings.voices if overlap(voice) >= 0]
+        foremost = self._surroundings.foremost
+        return foremost if foremost in heard else max(heard, key=overlap, default=None)
+
+    def _score_look(self, scores: Scores, facing: Voice | Place | None, now: int) -> None:
+        """Without a source, the scores are about what the head is looking at, or else the most lasting light."""
+        subject: Voice | Place | None
+        if scores.source is not None:
+            subject = self._surroundings.place_of(scores.source)
+        elif isinstance(facing, Voice):
+            subject = facing.seen_at or (facing if facing.faced and facing.faced <= scores.t else None)
+        else:
+            subject = facing or next((place for place in self._surroundings.places if place.visible), None)
+        if isinstance(subject, Voice) and scores.scores:
+            self._encounters[subject].agreement += LEAST_AGREEMENT
+            self._observe(subject, None, scores.scores, now)
+        elif isinstance(subject, Place) and scores.scores:
+            self._score_place(subject, scores.scores, now)
+
+    def _score_place(self, place: Place, scores: dict[str, float], now: int) -> None:
+        id = place.voice.id if place.voice else -place.id
+        if not _classified(place, now):
+            self._mfi.unsee(id)  # a classifier's word replaces the colour
+        place.classified = now
+        if place.voice:
+            self._encounters[place.voice].place = place
+            self._observe(place.voice, None, scores, now)
+        else:
+            self._silent.add(place)
+            place.decision = self._mfi.observe(id, None, scores, now / SECOND)
+
+    def _update_voice(self, voice: Voice, encounter: _Encounter, now: int) -> None:
+        encounter.spoilt |= self.paused
+        if encounter.place and encounter.place is not voice.place:
+            self._mfi.unsee(voice.id)
+            encounter.place, encounter.agreement = None, 0
+        if not encounter.named and now - voice.began >= NAMING_WAIT:
+            encounter.named = True
+            self._observe(voice, {}, None, now)
+        elif voice.decision is None:
+            self._observe(voice, None, None, now)
+        if (place := voice.seen_at) and now - place.named >= SOUNDING_FRAME:
+            encounter.place = place
+            self._observe(voice, None, self._frame(place, now), now)
+            if voice.cone.slack_deg < PAIR_DEG / 2 or not voice.sounding:
+                encounter.agreement += 1 if self._believable(voice, place) else -1
+        if voice.sounding and now - encounter.began > LONGEST_ENCOUNTER:
+            self._conclude(voice, encounter)
+            encounter.began, encounter.spoilt, encounter.agreement = now, False, 0
+
+    def _observe(self, voice: Voice, audio: dict[str, float] | None, visual: dict[str, float] | None, now: int) -> None:
+        decision: Decision = self._mfi.observe(voice.id, audio, visual, now / SECOND)
+        voice.decision = decision
+        if decision.turn and not (voice.faced or voice.owed_a_look):
+            voice.owed_a_look, voice.why = True, decision.reason
+
+    def _frame(self, place: Place, now: int) -> dict[str, float] | None:
+        place.named = now
+        return {place.look: 1.0} if place.look and not _classified(place, now) else None
+
+    def _believable(self, voice: Voice, place: Place) -> bool:
+        reach = PAIR_DEG + PAIR_PER_LATERAL_DEG * abs(voice.lateral_deg)
+        speech = voice.decision is not None and voice.decision.audio == SPEECH
+        if place.look == FACE and speech:
+            return voice.miss_deg(place) < 2 * reach
+        looks = {other.look for other in self._surroundings.places if other.visible and voice.miss_deg(other) < reach}
+        if looks != {place.look} or voice.miss_deg(place) >= reach:
+            return False
+        if place.silent_for < BYSTANDER:
+            return True
+        return not speech and place.sounds >= BYSTANDER_SOUNDS
+
+    def _conclude(self, voice: Voice, encounter: _Encounter) -> None:
+        if encounter.agreement >= LEAST_AGREEMENT and not (encounter.spoilt or self.paused or voice.doubted):
+            self._mfi.release(voice.id)
+        else:
+            self._mfi.discard(voice.id)
+
+
+def _classified(place: Place, now: int) -> bool:
+    return bool(place.classified) and now - place.classified < OUTSIDE_OPINION_LASTS

@@ -1,0 +1,232 @@
+"""The fusion stage. A bearing or a sighting moves the gaze at once; all else waits for the tick."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+
+from avheadd.config import Config
+from avheadd.fusion import belief
+from avheadd.fusion.attention import Attention
+from avheadd.fusion.body import Body
+from avheadd.fusion.checks import Checks
+from avheadd.fusion.mfi import MFI, StateError
+from avheadd.fusion.naming import Naming
+from avheadd.fusion.report import describe
+from avheadd.fusion.steering import Steering
+from avheadd.fusion.surroundings import FACE, Sighting, Surroundings
+from avheadd.fusion.things import OWN_NOISE_FADES, Voice
+from avheadd.messages.attention import Belief, Objects
+from avheadd.messages.base import Message
+from avheadd.messages.health import Mode
+from avheadd.messages.hearing import Sound
+from avheadd.messages.motion import Pose
+from avheadd.messages.naming import Faces, Scores
+from avheadd.messages.requests import Command, Heading, Inspect, Look, Memory, Reply
+from avheadd.messages.seeing import Blobs
+from avheadd.stage import Reporting, Stage
+from avheadd.units import SECOND
+
+SEARCH_SHARE = 0.7  # of the cameras' vertical view, so that the stops of a search overlap
+BELIEF_PERIOD = SECOND // 11
+QUIET_BELIEF_PERIOD = SECOND // 2
+CAMERAS_LOST = SECOND
+_NO_IDEA = [1.0 / belief.STEPS] * belief.STEPS
+
+
+class FusionStage(Stage):
+    def __init__(self, config: Config) -> None:
+        settings = config.attention
+        self.mfi = MFI(
+            policy=settings.policy,
+            k_head=settings.k_head,
+            always_look=settings.always_look,
+            dynamic_weighting=settings.dynamic_weighting,
+            seed=settings.seed,
+        )
+        self.companions: list[Reporting] = []  # parts of the worker whose faults are reported with the stage's
+        self._body = Body(config)
+        self._surroundings = Surroundings(self._body, settings.forget_after)
+        self._steering = Steering(config.servo, self._body.poses)
+        self._attention = Attention(self._surroundings, self._body, self._steering, settings.share)
+        self._naming = Naming(self.mfi, self._surroundings)
+        self._checks = Checks()
+        self._search_deg = _search_deg(config)
+        self._awaits_pose = config.servo is not None
+        self._mode = Mode(t=0)
+        self._held_until = 0
+        self._cameras_until = 0
+        self._next_belief = 0
+        self._handlers: dict[type[Message], Callable[[Any, int], Sequence[Message]]] = {
+            Sound: self._on_sound,
+            Blobs: self._on_blobs,
+            Faces: self._on_faces,
+            Scores: self._on_scores,
+            Pose: self._on_pose,
+            Mode: self._on_mode,
+            Command: self._on_command,
+        }
+
+    def handle(self, message: Message, now: int) -> Sequence[Message]:
+        handler = self._handlers.get(type(message))
+        return handler(message, now) if handler else ()
+
+    def tick(self, now: int) -> Sequence[Message]:
+        surroundings, attention = self._surroundings, self._attention
+        busy = attention.target if attention.look and not attention.look.complete else None
+        for voice in surroundings.age(now, spared=busy):
+            self._naming.part(voice)
+        surroundings.join()
+        self._naming.update(now)
+        self._checks.update(surroundings, attention.target, self._steering, now)
+        if held := self._held(now):
+            self._stand_down(held, now)
+        elif attention.look:
+            attention.look.advance(now, self._search_deg if now < self._cameras_until else 0.0)
+        messages = list(self._react(None, now, choose=True))
+        if not attention.look and not held:
+            self._steering.hold(now, "nothing needs a look")
+        if repeated := self._steering.repeat(now):
+            messages.append(repeated)
+        objects = describe(surroundings, attention, self._steering, self._body.heading_deg, held, now)
+        messages.append(Objects(t=now, objects=objects))
+        if now >= self._next_belief:
+            messages.append(self._belief(now))
+        return messages
+
+    def faults(self) -> list[str]:
+        return self._checks.faults() + [fault for part in self.companions for fault in part.faults()]
+
+    def details(self) -> dict[str, Any]:
+        return {"policy": self.mfi.policy, "frozen": self.mfi.frozen}
+
+    def _on_sound(self, sound: Sound, now: int) -> Sequence[Message]:
+        new = self._surroundings.hear(sound, now)
+        for voice in new:
+            self._naming.meet(voice, now)
+            self._next_belief = 0
+        target = self._attention.target
+        if new or (type(target) is Voice and target.sounding and not target.seen_at):
+            return self._react(sound, now, choose=bool(new))
+        return ()
+
+    def _on_blobs(self, blobs: Blobs, now: int) -> Sequence[Message]:
+        return self._on_sight(blobs, "blobs", [(blob.id, blob.uvd, blob.colour) for blob in blobs.blobs], now)
+
+    def _on_faces(self, faces: Faces, now: int) -> Sequence[Message]:
+        return self._on_sight(faces, "faces", [(face.id, face.uvd, FACE) for face in faces.faces], now)
+
+    def _on_sight(self, message: Message, sensor: str, sightings: list[Sighting], now: int) -> Sequence[Message]:
+        self._cameras_until = now + CAMERAS_LOST
+        if not sightings:
+            return ()
+        view = self._body.view(message.t)
+        if appeared := self._surroundings.see(sensor, message.run, sightings, view, now):
+            self._surroundings.join()
+        self._checks.watch(sensor, sightings[0], view, now)
+        return self._react(message, now, choose=appeared)
+
+    def _on_scores(self, scores: Scores, now: int) -> Sequence[Message]:
+        self._naming.score(scores, self._attention.target, now)
+        return self._react(None, now, choose=True)
+
+    def _on_pose(self, pose: Pose, now: int) -> Sequence[Message]:
+        if math.isfinite(pose.pan_deg + pose.tilt_deg):
+            self._body.poses.add(pose)
+            if self._awaits_pose:
+                self._awaits_pose = False
+                for voice in self._surroundings.clear():  # all was placed as if the head faced forward
+                    self._naming.part(voice)
+        return ()
+
+    def _on_mode(self, mode: Mode, now: int) -> Sequence[Message]:
+        self._mode = mode
+        self._naming.paused = mode.paused or mode.calibrating
+        return ()
+
+    def _on_command(self, command: Command, now: int) -> Sequence[Message]:
+        match request := command.request:
+            case Look():
+                self._held_until = now + round(request.hold_s * SECOND)
+                self._attention.look = None
+                gaze = self._steering.point(request.pan_deg, request.tilt_deg, now, "told to look there")
+                assert gaze
+                return gaze, command.reply(pan_deg=gaze.pan_deg, tilt_deg=gaze.tilt_deg)
+            case Heading():
+                self._body.turn_base(request.heading_deg, now)
+                return *self._react(None, now, choose=False), command.reply()
+            case Memory():
+                return (self._on_memory(command, request),)
+            case Inspect():
+                return (command.reply(**msgspec.to_builtins(self.mfi.describe())),)
+        return ()
+
+    def _on_memory(self, command: Command, request: Memory) -> Reply:
+        match request.action:
+            case "save":
+                return command.reply(state=self.mfi.to_bytes())
+            case "restore":
+                try:
+                    self.mfi.restore(request.state)
+                except StateError as error:
+                    return command.refuse(str(error))
+            case "reset":
+                self.mfi.reset()
+            case "freeze" | "unfreeze":
+                self.mfi.frozen = request.action == "freeze"
+        return command.reply()
+
+    def _held(self, now: int) -> str:
+        """Why the head may not turn now, or nothing if it may."""
+        mode = self._mode
+        if mode.calibrating:
+            return "holding still for calibration"
+        if mode.controlled:
+            return "a client has control"
+        if mode.paused:
+            return "paused"
+        if now < self._held_until:
+            return "told to look elsewhere"
+        if self._awaits_pose:
+            return "waiting for the servos"
+        return "stopped: turning made the error grow" if self._checks.runaway(now) else ""
+
+    def _stand_down(self, why: str, now: int) -> None:
+        self._attention.look = None
+        if now >= self._held_until:
+            self._steering.hold(now, why)
+        if self._naming.paused:
+            for voice in self._surroundings.voices:
+                voice.doubted_until = now + OWN_NOISE_FADES
+
+    def _react(self, cause: Message | None, now: int, choose: bool) -> Sequence[Message]:
+        if self._held(now):
+            return ()
+        attention = self._attention
+        if choose:
+            attention.choose(now, follows_lights=not self.mfi.needs_name)
+        if not (attention.look and (gaze := attention.look.steer(now))):
+            return ()
+        if cause:
+            gaze.arrived = cause.arrived
+        return (gaze,)
+
+    def _belief(self, now: int) -> Belief:
+        voice = self._surroundings.foremost
+        self._next_belief = now + (BELIEF_PERIOD if voice else QUIET_BELIEF_PERIOD)
+        if voice is None:
+            return Belief(t=now, probability=_NO_IDEA)
+        chance_behind = 0.001 if voice.seen_at and not voice.side.behind else voice.side.chance_behind
+        probability = belief.circle(voice.cone, chance_behind, self._body.heading_deg)
+        return Belief(t=now, probability=probability, object=(voice.place or voice).id)
+
+
+def _search_deg(config: Config) -> float:
+    if not (config.video and config.servo and config.attention.search):
+        return 0.0
+    if stereo := config.calibration.stereo:
+        half = stereo.size[1] / 2 / stereo.left.focal[1]
+    else:
+        half = math.tan(math.radians(config.video.fov_deg / 2)) * config.video.height / config.video.width
+    return SEARCH_SHARE * 2 * math.degrees(math.atan(half))

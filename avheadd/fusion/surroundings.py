@@ -1,0 +1,224 @@
+"""The map of the room: which bearing belongs to which voice, which sighting to which place, and which of them are one
+object."""
+
+import math
+from collections.abc import Iterable
+from itertools import count
+
+from avheadd.fusion.body import Body, Cone, View
+from avheadd.fusion.things import Place, Voice
+from avheadd.geometry.axes import wrap_deg
+from avheadd.messages.base import Vector
+from avheadd.messages.hearing import Sound
+from avheadd.units import MILLISECOND, SECOND
+
+FACE = "face"
+SPEECH = "speech"
+
+MOST_VOICES = 8
+MOST_PLACES = 64
+JUMP_SINE = 0.3  # a source whose bearing jumps by more than this is another sound under the same id
+RESUME_SINE = 0.13
+SAME_PLACE_DEG = 6.0
+JOIN_DEG = 7.0
+JOIN_PER_LATERAL_DEG = 0.2  # bearings are worse to the side
+KEEP_DEG = 2.0  # how much better another place must fit, to take a voice from the one it has
+FACE_BONUS_DEG = 6.0
+
+SOUND_STALE = SECOND
+SIGHT_STALE = 400 * MILLISECOND
+VOICE_ENDS = 2500 * MILLISECOND
+GLIMPSE = 300 * MILLISECOND  # what is met for less time than this doesn't stay on the map
+
+Sighting = tuple[int, Vector, str]  # the sensor's id for it, its uvd, and how it looks
+
+
+class Surroundings:
+    def __init__(self, body: Body, forget_after_s: float) -> None:
+        self.voices: list[Voice] = []
+        self.places: list[Place] = []  # the longest unmet first
+        self.foremost: Voice | None = None  # the current talker, or the last
+        self._body = body
+        self._forget_after = round(forget_after_s * SECOND)
+        self._ids = count(1)
+        self._sources: dict[int, Voice] = {}
+        self._sights: dict[str, dict[int, Place]] = {"blobs": {}, "faces": {}}
+        self._runs: dict[str, int] = {}
+
+    def voice_of(self, source: int) -> Voice | None:
+        return self._sources.get(source)
+
+    def place_of(self, sight: int) -> Place | None:
+        return self._sights["blobs"].get(sight) or self._sights["faces"].get(sight)
+
+    def hear(self, sound: Sound, now: int) -> list[Voice]:
+        """Returns the voices that are new."""
+        if self._restarted("sound", sound.run):
+            self._sources.clear()
+        heard: list[Voice] = []
+        new = []
+        for source in sound.sources[:MOST_VOICES]:
+            if not math.isfinite(source.azimuth_deg + source.age_s):
+                continue
+            age = round(source.age_s * SECOND)
+            cone = self._body.cone(source.azimuth_deg, sound.t - age)
+            voice = self._sources.get(source.id)
+            if voice is None or voice in heard or not _continues(voice, cone):
+                voice = self._resumed(cone, heard + [self._sources.get(other.id) for other in sound.sources])
+            if voice:
+                voice.hear(cone, max(voice.met, now - age))
+            else:
+                voice = Voice(next(self._ids), cone, now)
+                self.voices.append(voice)
+                new.append(voice)
+            self._sources[source.id] = voice
+            heard.append(voice)
+        for voice in self.voices:
+            voice.sounding = voice in heard
+        if heard:
+            self.foremost = heard[0]
+        return new
+
+    def see(self, sensor: str, run: int, sightings: Iterable[Sighting], view: View, now: int) -> bool:
+        """Returns whether something came into view."""
+        known = self._sights[sensor]
+        if self._restarted(sensor, run):
+            known.clear()
+        appeared = False
+        for id, uvd, look in sightings:
+            if not math.isfinite(sum(uvd)):
+                continue
+            where = self._body.locate(uvd, view)
+            place = known.get(id)
+            if place is None or place.seen == view.t:
+                place = known[id] = self._recognised(where, look, view) or self._add(next(self._ids), where[0], now)
+            appeared |= not place.visible
+            place.see(where, look, view, now)
+        return appeared
+
+    def join(self) -> None:
+        """Gives each voice the place that fits it best, if any does."""
+        for voice in self.voices:
+            if not voice.sounding and voice.found:
+                continue  # a silent thing may walk off its last bearing
+            free = (place for place in self.candidates(voice) if not (place.voice and _outranks(place.voice, voice)))
+            place = min(free, key=lambda place: _cost(voice, place), default=None)
+            if place is not voice.place:
+                self._move(voice, place)
+            voice.found = voice.seen_at is not None or (voice.found and place is not None)
+
+    def candidates(self, voice: Voice) -> list[Place]:
+        """The places that a voice could be coming from."""
+        reach = JOIN_DEG + voice.cone.slack_deg + JOIN_PER_LATERAL_DEG * abs(voice.lateral_deg)
+        return [
+            place
+            for place in self.places
+            if abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg)) < (60.0 if place.look else 2 * SAME_PLACE_DEG)
+            and voice.miss_deg(place) < (reach if place.visible else SAME_PLACE_DEG) + KEEP_DEG * (place is voice.place)
+        ]
+
+    def age(self, now: int, spared: object) -> list[Voice]:
+        """Lets time pass. Returns the voices that have ended, which `spared` won't."""
+        for place in self.places:
+            place.visible &= now - place.met < SIGHT_STALE
+        for voice in self.voices:
+            voice.sounding &= now - voice.met < SOUND_STALE
+        crowded = sorted(self.voices, key=lambda voice: voice.met)[:-MOST_VOICES]
+        ended = [v for v in self.voices if v in crowded or (now - v.met > VOICE_ENDS and v is not spared)]
+        for voice in ended:
+            self._end(voice)
+        self._forget(now)
+        return ended
+
+    def clear(self) -> list[Voice]:
+        """Forgets everything. Returns the voices that this ends."""
+        ended = list(self.voices)
+        for voice in ended:
+            self._end(voice)
+        self.places.clear()
+        for known in self._sights.values():
+            known.clear()
+        return ended
+
+    def _restarted(self, sensor: str, run: int) -> bool:
+        changed = self._runs.get(sensor) != run
+        self._runs[sensor] = run
+        return changed
+
+    def _resumed(self, cone: Cone, taken: list[Voice | None]) -> Voice | None:
+        """The voice that this bearing takes up again after a pause."""
+        misfits = [(voice.side.misfit(cone), voice) for voice in self.voices if voice not in taken]
+        misfit, voice = min(misfits, key=lambda pair: pair[0], default=(math.inf, None))
+        return voice if misfit < RESUME_SINE + math.radians(cone.slack_deg) else None
+
+    def _recognised(self, where: Vector, look: str, view: View) -> Place | None:
+        """The place that this sighting was last seen at, under another id."""
+        alike = (place for place in self.places if place.look == look and place.seen < view.t)
+        place = min(alike, key=lambda place: place.angle_from(where[0], where[1]), default=None)
+        return place if place and place.angle_from(where[0], where[1]) < SAME_PLACE_DEG + view.slack_deg else None
+
+    def _add(self, id: int, azimuth_deg: float, now: int) -> Place:
+        self.places.append(Place(id, azimuth_deg, now))
+        return self.places[-1]
+
+    def _move(self, voice: Voice, place: Place | None) -> None:
+        if voice.place:
+            voice.place.voice = None
+            if (
+                place
+                and place.visible
+                and not voice.place.visible
+                and place.angle_from(*_angles(voice.place)) < JOIN_DEG
+            ):
+                self.places.remove(voice.place)  # what was remembered there has been replaced
+        if place:
+            if place.voice:
+                place.voice.place = None
+            place.voice = voice
+            if place.visible:
+                place.silent_for = voice.onset - place.appeared
+        voice.place = place
+
+    def _end(self, voice: Voice) -> None:
+        self.voices.remove(voice)
+        self._sources = {id: other for id, other in self._sources.items() if other is not voice}
+        if self.foremost is voice:
+            self.foremost = None
+        if voice.place is None and not voice.doubted and (voice.faced or voice.cone.t - voice.onset >= GLIMPSE):
+            voice.place = self._add(voice.id, voice.azimuth_deg, voice.met)
+        if place := voice.place:
+            place.voice, place.decision, place.met = None, voice.decision, max(place.met, voice.met)
+            place.sounds += 1
+
+    def _forget(self, now: int) -> None:
+        kept = [place for place in self.places if place.visible or place.voice or self._memorable(place, now)]
+        if len(kept) > MOST_PLACES:
+            kept = sorted(kept, key=lambda place: (place.voice is not None, place.met))[-MOST_PLACES:]
+        self.places = kept
+        for known in self._sights.values():
+            for id in [id for id, place in known.items() if not place.visible]:
+                del known[id]
+
+    def _memorable(self, place: Place, now: int) -> bool:
+        glimpsed = not (place.sounds or place.attended) and place.seen - place.appeared < GLIMPSE
+        return now - place.met < (SECOND if glimpsed else self._forget_after)
+
+
+def _angles(place: Place) -> tuple[float, float]:
+    return place.azimuth_deg, place.elevation_deg
+
+
+def _continues(voice: Voice, cone: Cone) -> bool:
+    turn = math.radians(abs(wrap_deg(cone.facing_deg - voice.cone.facing_deg)) + cone.slack_deg)
+    return abs(cone.sine - voice.cone.sine) < JUMP_SINE + turn
+
+
+def _outranks(holder: Voice, voice: Voice) -> bool:
+    return holder is not voice and (holder.sounding or not voice.sounding)
+
+
+def _cost(voice: Voice, place: Place) -> tuple[bool, float]:
+    """What is in view comes before what is remembered, and a face before a light unless the sound isn't speech."""
+    speech = not voice.decision or voice.decision.audio in (SPEECH, None)
+    bonus = KEEP_DEG * (place is voice.place) + FACE_BONUS_DEG * (speech and place.look == FACE)
+    return not place.visible, voice.miss_deg(place) - bonus

@@ -1,0 +1,14 @@
+"""The fusion worker."""
+
+from contextlib import closing
+
+from avheadd.bus.link import Link, run_stage
+from avheadd.fusion.keeper import Keeper
+from avheadd.fusion.stage import FusionStage
+
+
+def main(link: Link) -> None:
+    stage = FusionStage(link.config)
+    with closing(Keeper(stage.mfi, link.state_dir)) as keeper:
+        stage.companions.append(keeper)
+        run_stage(link, stage, keeper.save_if_due)
