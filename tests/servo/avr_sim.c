@@ -1,13 +1,17 @@
-/* Runs an ATmega328P in real time, with its UART on a pty.  usage: avr_sim FIRMWARE.elf
+/* Runs an ATmega328P in real time, with its UART on a pty, until its standard input ends.
+ *
+ *   avr_sim FIRMWARE.elf      a programmed chip
+ *   avr_sim BOOTLOADER.hex    a new Arduino, which resets whenever its port is opened
  *
  * Prints "pty PATH", then "pulse AXIS SECONDS WIDTH_US" for each pulse on D9 (axis 0) and D10 (axis 1), and "time
- * SECONDS" now and then, all in the chip's time. Standard input takes single letters, each answered by "done": r presses
- * reset, p cuts the power, and h hangs the program. It ends with its standard input. */
+ * SECONDS" now and then, all in the chip's time. Standard input takes single letters, each answered by "done":
+ * r presses reset, p cuts the power, and h hangs the program. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pty.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,13 +20,15 @@
 #include <avr_uart.h>
 #include <sim_avr.h>
 #include <sim_elf.h>
+#include <sim_hex.h>
 
 enum { HZ = 16000000, SLICE = HZ / 1000, TIME_EVERY = HZ / 10 };
-enum { RAM_START = 0x100, RAM_SIZE = 0x800, SPARE_FLASH = 0x6000 };
+enum { RAM_START = 0x100, RAM_SIZE = 0x800, SPARE_FLASH = 0x6000, BOOT_SECTION = 0x7800 };
+enum { MCUSR = 0x54, EXTRF = 2 };
 #define MOST_CATCH_UP_S 0.05 /* a starved chip must not race ahead and find its host silent */
 
 static avr_t *avr;
-static int master, uart_has_room = 1;
+static int master, openings, uart_has_room = 1;
 
 static double wall_s(void) {
     struct timespec t;
@@ -83,6 +89,7 @@ static void reset(int keep_ram) {
     if (!keep_ram) memset(ram, 0xA5, RAM_SIZE);
     avr_reset(avr);
     memcpy(avr->data + RAM_START, ram, RAM_SIZE);
+    avr->data[MCUSR] = EXTRF;
     quieten_uart();
     uart_has_room = 1;
 }
@@ -111,21 +118,49 @@ static int between_pulses(void) {
     return !(port.pin & 6);
 }
 
-int main(int argc, char **argv) {
+/* The reset on opening waits for the host's first byte, so that a slow host can't miss the bootloader. */
+static void pass_bytes(void) {
+    char events[4096];
+    for (uint8_t byte; uart_has_room && read(master, &byte, 1) == 1;) {
+        if (read(openings, events, sizeof events) > 0) {
+            reset(1);
+            for (avr_cycle_count_t ready = avr->cycle + SLICE; avr->cycle < ready;) avr_run(avr);
+        }
+        avr_raise_irq(uart(UART_IRQ_INPUT), byte);
+    }
+}
+
+static int load(const char *path) {
     elf_firmware_t firmware = {0};
-    struct termios raw = {0};
-    int slave; /* kept open, so that hosts may come and go */
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    if (argc != 2 || elf_read_firmware(argv[1], &firmware)) return 2;
+    if (strstr(path, ".hex")) {
+        ihex_chunk_p chunks = NULL;
+        if (read_ihex_chunks(path, &chunks) < 1) return 0;
+        firmware.flash = chunks[0].data;
+        firmware.flashsize = chunks[0].size;
+        firmware.flashbase = BOOT_SECTION; /* Debian's Optiboot is too long for its own address, and runs anywhere */
+    } else if (elf_read_firmware(path, &firmware)) {
+        return 0;
+    }
     avr = avr_make_mcu_by_name("atmega328p");
     avr_init(avr);
     firmware.frequency = HZ;
     avr_load_firmware(avr, &firmware);
+    avr->pc = avr->reset_pc = firmware.flashbase;
     avr->sleep = never_sleep;
+    return 1;
+}
+
+int main(int argc, char **argv) {
+    struct termios raw = {0};
+    int slave; /* kept open, so that hosts may come and go */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (argc != 2 || !load(argv[1])) return 2;
     cfmakeraw(&raw);
     if (openpty(&master, &slave, NULL, &raw, NULL)) return 1;
     fcntl(master, F_SETFL, O_NONBLOCK);
     fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
+    openings = inotify_init1(IN_NONBLOCK);
+    if (avr->reset_pc) inotify_add_watch(openings, ttyname(slave), IN_OPEN);
     connect_pins();
     printf("pty %s\n", ttyname(slave));
 
@@ -140,7 +175,7 @@ int main(int argc, char **argv) {
         double ahead = due - wall_s();
         if (ahead > 0) usleep(ahead * 1e6);
         if (ahead < -MOST_CATCH_UP_S) due -= ahead;
-        for (uint8_t byte; uart_has_room && read(master, &byte, 1) == 1;) avr_raise_irq(uart(UART_IRQ_INPUT), byte);
+        if (between_pulses()) pass_bytes();
     }
     return 0;
 }

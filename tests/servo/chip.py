@@ -31,11 +31,13 @@ def _built():
 
 
 class Chip:
-    """`port` is its serial port, and `pulses[PAN]` and `pulses[TILT]` grow as it runs."""
+    """`port` is its serial port, and `pulses[PAN]` and `pulses[TILT]` grow as it runs.
 
-    def __init__(self):
+    With a `bootloader`, it is a new Arduino that has yet to be flashed."""
+
+    def __init__(self, bootloader=None):
         folder = Path(_built().name)
-        command = [folder / "avr_sim", folder / "avhead.elf"]
+        command = [folder / "avr_sim", bootloader or folder / "avhead.elf"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.port = next(line.split()[1] for line in self._process.stdout if line.startswith("pty "))
         self.pulses = [], []

@@ -1,16 +1,21 @@
 """Settings and measures that the servo tests share."""
 
 import time
+from contextlib import closing, contextmanager
 from itertools import pairwise
+
+from pytest import approx
 
 from avheadd.config import Config
 from avheadd.config.servo import Axis, Servo
 from avheadd.messages.attention import Gaze
+from avheadd.servo import protocol
 from avheadd.servo.drivers.base import PWM_US_PER_DEG
+from avheadd.servo.port import SerialPort
 from avheadd.servo.stage import ServoStage
 from avheadd.sim.servos import MemoryPort, SimulatedNeck
 from avheadd.units import MILLISECOND
-from tests.servo.chip import PAN
+from tests.servo.chip import PAN, TILT
 from tests.support import wait_for
 
 WIDE = Axis(travel_deg=(-80, 80))
@@ -67,3 +72,16 @@ def drive(stage, until, gaze=None):
         return until()
 
     return wait_for(step)
+
+
+@contextmanager
+def host(chip, last_known=None, **settings):
+    with closing(SerialPort(chip.port, protocol.BAUD)) as port:
+        yield ServoStage(config(**settings), port, last_known)
+
+
+def turn(stage, chip, pan, tilt=0):
+    def arrived():
+        return [degrees(chip, axis)[-3:] for axis in (PAN, TILT)] == [approx([at] * 3, abs=0.05) for at in (pan, tilt)]
+
+    drive(stage, arrived, (pan, tilt))

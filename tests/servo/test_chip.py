@@ -1,7 +1,7 @@
 """The real ELF, in simavr, behind pyserial. Motion is judged in the chip's own time, so a busy machine can't matter."""
 
 import termios
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 from pytest import approx
@@ -9,25 +9,11 @@ from pytest import approx
 from avheadd.errors import DeviceError
 from avheadd.servo import protocol
 from avheadd.servo.port import CONTROL_FLAGS, SerialPort
-from avheadd.servo.stage import ServoStage
-from tests.servo.chip import PAN, TILT
-from tests.servo.support import WIDE, config, degrees, differences, drive, largest
+from tests.servo.chip import PAN
+from tests.servo.support import WIDE, degrees, differences, drive, host, largest, turn
 from tests.support import wait_for
 
 pytestmark = pytest.mark.realtime
-
-
-@contextmanager
-def host(chip, last_known=None, **settings):
-    with closing(SerialPort(chip.port, protocol.BAUD)) as port:
-        yield ServoStage(config(**settings), port, last_known)
-
-
-def turn(stage, chip, pan, tilt=0):
-    def arrived():
-        return [degrees(chip, axis)[-3:] for axis in (PAN, TILT)] == [approx([at] * 3, abs=0.05) for at in (pan, tilt)]
-
-    drive(stage, arrived, (pan, tilt))
 
 
 def assert_smooth(chip):
