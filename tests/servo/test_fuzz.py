@@ -1,0 +1,52 @@
+"""Short seeded runs. FUZZ_SCALE=1000 makes them long, and FUZZ_SEED changes them."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+from avheadd.servo import protocol
+from avheadd.servo.protocol import REPORT, Decoder, encode
+from tests.support import ROOT
+
+SCALE, SEED = int(os.environ.get("FUZZ_SCALE", 1)), int(os.environ.get("FUZZ_SEED", 1))
+
+
+def mangled(data, dice):
+    data = bytearray(data)
+    for _ in range(dice.choice([0, 1, 1, 3])):
+        at = dice.randrange(len(data) + 1)
+        filler = dice.choice([dice.randbytes(dice.randrange(3)), b"\xc0", b"\xdb", b"\xff\xff", dice.randbytes(200)])
+        data[at : at + dice.randrange(3)] = filler
+    return bytes(data)
+
+
+def test_the_firmware_under_sanitizers(tmp_path):
+    sources = [ROOT / "firmware" / name for name in ("core.c", "framing.c", "motion.c")]
+    flags = [
+        "-O1",
+        "-g",
+        "-fsanitize=address,undefined,bounds-strict",
+        "-fno-sanitize-recover=all",
+        "-I",
+        sources[0].parent,
+    ]
+    subprocess.run(
+        ["gcc", *flags, Path(__file__).with_name("fuzz_core.c"), *sources, "-o", tmp_path / "fuzz"], check=True
+    )
+    rounds = 100_000 * SCALE
+    result = subprocess.run([tmp_path / "fuzz", str(SEED), str(rounds)], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert int(result.stdout) > rounds / 10, "the fuzzer hardly got past the handshake"
+
+
+def test_the_hosts_decoder_loses_no_sound_frame_and_invents_next_to_none():
+    dice, decoder, invented, rounds = random.Random(SEED), Decoder(), 0, 10_000 * SCALE
+    for _ in range(rounds):
+        fields = dice.randrange(256), dice.randrange(256), dice.randrange(2**16), dice.randrange(2**16)
+        frame = encode(REPORT, *fields)
+        received = decoder.feed(mangled(frame, dice)) + decoder.feed(frame)
+        assert received[-1] == (REPORT, fields)
+        invented += any(message != (REPORT, fields) for message in received)
+        assert len(decoder._unfinished) <= protocol.LONGEST_FRAME
+    assert invented <= rounds / 2**16
