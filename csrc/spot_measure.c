@@ -220,10 +220,10 @@ KERNEL void spots_measure(const spots_frame *frame, const outline *shape, uint8_
         spot->x = around.left + x, spot->y = around.top + y;
     }
 
-    const int cut = bounds.left == 0 || bounds.top == 0 || bounds.right == frame->width - 1 ||
-                    bounds.bottom == frame->height - 1;
+    spot->cut = bounds.left == 0 || bounds.top == 0 || bounds.right == frame->width - 1 ||
+                bounds.bottom == frame->height - 1;
     spot->background = shape->floor;
     spot->contrast = shape->peak - shape->floor;
-    spot->crowding = cut ? 1 : lesser(greater((outside.high - shape->floor) / spot->contrast, 0), 1);
-    spots_colour(frame, grown(bounds, skirt, skirt), spot);
+    spot->crowding = lesser(greater((outside.high - shape->floor) / spot->contrast, 0), 1);
+    spots_colour(frame, around, spot);
 }

@@ -41,7 +41,7 @@ static float strength_of(const spots_spot *spot, int frame_height)
 {
     const float led_radius = most(LED_RADIUS_MIN, frame_height * LED_RADIUS_SHARE);
     const float area = spot->radius * spot->radius, excess = area / (led_radius * led_radius);
-    float strength = spot->contrast * area / (area + 0.5f) * (1 - spot->crowding / 2);
+    float strength = spot->contrast * area / (area + 0.5f) * (spot->cut ? 0.5f : 1 - spot->crowding / 2);
     if (excess > 1)
         strength /= excess;
     return spot->elongation > LED_ELONGATION ? strength * LED_ELONGATION / spot->elongation : strength;

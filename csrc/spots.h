@@ -22,9 +22,10 @@ typedef struct {
     float edge;       /* pixels over which it falls from three quarters of the contrast to a quarter */
     float contrast;   /* of the peak over the background, in grey levels */
     float background;
-    float crowding;   /* how far its brightest surroundings rise toward the peak; 1 if the frame cuts it */
+    float crowding;   /* how far its brightest surroundings rise toward the peak */
     float red, green, blue; /* the light that it adds to the background, in any unit */
     float strength;
+    int cut; /* by the frame's edge, so that its centre and size are unknown */
 } spots_spot;
 
 size_t spots_workspace_size(int width, int height);

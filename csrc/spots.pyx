@@ -1,6 +1,5 @@
 # distutils: sources = csrc/spot_search.c csrc/spot_cells.c csrc/spot_outline.c csrc/spot_measure.c csrc/spot_colour.c
 # distutils: depends = csrc/spots.h csrc/spot_parts.h
-# distutils: extra_compile_args = -fno-wrapv
 """Bright spots of a frame, in one pass and with no threshold to set."""
 
 cimport cython
@@ -24,6 +23,7 @@ cdef extern from "spots.h" nogil:
 
     ctypedef struct spots_spot:
         float x, y, radius, elongation, edge, contrast, background, crowding, red, green, blue, strength
+        int cut
 
     size_t spots_workspace_size(int width, int height)
     int spots_find(const spots_frame *frame, const float *hints, int n_hints, uint8_t *workspace, spots_spot *found)
@@ -42,6 +42,7 @@ class LayoutError(ValueError):
 @cython.freelist(256)
 cdef class Spot:
     cdef readonly float x, y, radius, elongation, edge, contrast, background, crowding, red, green, blue, strength
+    cdef readonly bint cut
 
     def __repr__(self):
         return f"Spot(x={self.x:.2f}, y={self.y:.2f}, radius={self.radius:.1f}, contrast={self.contrast:.0f})"
@@ -51,7 +52,7 @@ cdef Spot wrap(const spots_spot *found):
     cdef Spot spot = Spot.__new__(Spot)
     spot.x, spot.y, spot.radius, spot.elongation = found.x, found.y, found.radius, found.elongation
     spot.edge, spot.contrast, spot.background = found.edge, found.contrast, found.background
-    spot.crowding, spot.strength = found.crowding, found.strength
+    spot.crowding, spot.strength, spot.cut = found.crowding, found.strength, found.cut
     spot.red, spot.green, spot.blue = found.red, found.green, found.blue
     return spot
 

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from avheadd.config.section import Section, about
 
 Device = str | int | None
+Exposure = Annotated[float, about("", "s", ge=1e-4, le=0.5)]
 
 
 class Video(Section, frozen=True, kw_only=True):
@@ -18,9 +19,9 @@ class Video(Section, frozen=True, kw_only=True):
     format: Annotated[
         Literal["auto", "yuyv", "mjpeg", "grey"], about("`auto` is raw where the USB bus has room, else MJPEG.")
     ] = "auto"
-    exposure: Annotated[float | None, about("A fixed exposure; automatic by default.", "s", ge=1e-4, le=0.5)] = None
+    exposure: Annotated[Exposure | None, about("A fixed exposure; automatic by default.")] = None
     calibration_exposure: Annotated[
-        float, about("The exposure while calibrating: short, so that only the light shows.", "s", ge=1e-4, le=0.5)
+        Exposure, about("The exposure while calibrating: short, so that only the light shows.")
     ] = 0.002
     fov_deg: Annotated[float, about("Horizontal field of view, until calibrated.", "deg", ge=10, le=170)] = 70.0
     baseline: Annotated[float, about("Distance between the cameras, until calibrated.", "m", ge=0.01, le=1)] = 0.06

@@ -13,7 +13,8 @@ class Spot:
     edge: float  # pixels over which it falls from three quarters of the contrast to a quarter
     contrast: float  # of the peak over the background, in grey levels
     background: float
-    crowding: float  # 0 to 1: how far its brightest surroundings rise toward the peak; 1 if the frame cuts it
+    crowding: float  # 0 to 1: how far its brightest surroundings rise toward the peak
+    cut: bool  # by the frame's edge, so that its centre and size are unknown
     red: float  # the light that it adds to the background, in any unit
     green: float
     blue: float

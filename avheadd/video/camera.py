@@ -91,8 +91,8 @@ class Camera:
             return f"{self.device} gives no {names} pictures. Only USB cameras work, not ribbon cameras; {listing}"
         width = other_size[0] // 2 if self.device.setting == "side_by_side" else other_size[0]
         return (
-            f"{self.device} has no {self.device.size[0]}x{self.device.size[1]} mode. For its nearest, set video.width = "
-            f"{width} and video.height = {other_size[1]}; {listing}"
+            f"{self.device} has no {self.device.size[0]}x{self.device.size[1]} mode. For its nearest, set "
+            f"video.width = {width} and video.height = {other_size[1]}; {listing}"
         )
 
     def expose(self, seconds: float | None) -> bool:

@@ -73,7 +73,7 @@ class Cameras(Sensor):
 
     def _paired(self) -> bool:
         """Whether each camera has a new frame, and waiting for the earlier one's next would be no better."""
-        times = [stream.newest.t for stream in self._streams if stream.newest]
+        times = [stream.newest.arrived for stream in self._streams if stream.newest]
         if len(times) < len(self._streams):
             return False
         return max(times) - min(times) <= _NEARER_PAIR * max(stream.period for stream in self._streams)

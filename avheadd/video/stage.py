@@ -1,42 +1,116 @@
-"""Frames in, blobs out."""
+"""From a pair of frames to the LEDs in view."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from typing import Any
 
 from avheadd.config import Config
-from avheadd.geometry.axes import from_uvd
+from avheadd.config.video import Video
 from avheadd.geometry.cameras import StereoRig
+from avheadd.geometry.neck import Neck
 from avheadd.messages.base import Message
+from avheadd.messages.health import Mode
+from avheadd.messages.motion import Pose
 from avheadd.messages.seeing import Blob, Blobs, Frames
-from avheadd.stage import Stage
-from avheadd.video.blobs import find_blobs
+from avheadd.stage import TICK, Stage
+from avheadd.units import SECOND
+from avheadd.video.checks import Alignment, Freeze
+from avheadd.video.leds import judge
+from avheadd.video.pairing import Pair, pair_up
+from avheadd.video.reflections import Reflections
+from avheadd.video.sightings import Watcher
+from avheadd.video.space import Posture
+from avheadd.video.tracks import Light, Track, Tracker
+
+FARTHEST = 10.0  # metres
+EXPIRY = SECOND // 2  # of the last frame's blobs, unless frames are slower still
+
+_SWAPPED = (
+    "the cameras seem to be swapped: lights are farther left in the left picture than in the right. Exchange "
+    "video.left and video.right, or change video.swap. If they only point inward, run avheadd-calibrate --chessboard"
+)
+_STALE = (
+    "the stereo calibration is stale: lights lie on different rows in the two pictures, so distances are wrong. A "
+    "camera has moved or was replaced. Run avheadd-calibrate --chessboard"
+)
+_FROZEN = "the {} camera is frozen: it keeps sending the same picture. Unplug it and plug it in again"
 
 
 class VideoStage(Stage):
     def __init__(self, config: Config) -> None:
         self._rig = StereoRig.from_config(config)
+        self._calibrated = config.calibration.stereo is not None
+        self._expiry = max(EXPIRY, round(2 * SECOND / (config.video or Video()).fps))
+        self._posture = Posture(Neck.from_config(config.servo))
+        self._left, self._right = Watcher(self._rig.left), Watcher(self._rig.right)
+        self._freezes = {"left": Freeze(), "right": Freeze()}
+        self._alignment = Alignment(self._calibrated)
+        self._tracker = Tracker()
+        self._reflections = Reflections()
+        self._calibrating = False
+        self._latest = Blobs(t=0, blobs=[])
+        self._framed = self._published = 0
 
     def handle(self, message: Message, now: int) -> Sequence[Message]:
-        if not isinstance(message, Frames):
+        if isinstance(message, Frames):
+            self._latest = self._see(message, now)
+            self._framed = self._published = now
+            return self._latest, message
+        if isinstance(message, Pose):
+            self._posture.add(message)
+        elif isinstance(message, Mode):
+            self._calibrating = message.calibrating
+        return ()
+
+    def tick(self, now: int) -> Sequence[Message]:
+        """Keeps the topic going when frames are slow or have stopped."""
+        if now - self._published < TICK:
             return ()
-        eyes = [
-            find_blobs(np.frombuffer(i.pixels, np.uint8).reshape(i.height, i.width, -1))
-            for i in (message.left, message.right)
+        self._published = now
+        if now - self._framed > self._expiry:
+            self._latest = Blobs(t=max(self._latest.t, now - self._expiry), blobs=[])
+        return (Blobs(t=self._latest.t, blobs=self._latest.blobs),)
+
+    def _see(self, frames: Frames, now: int) -> Blobs:
+        t = min(frames.left.t, frames.right.t)
+        left, right = self._freezes.values()
+        left.see(frames.left, now)
+        right.see(frames.right, now)
+        pairs = [] if left.frozen or right.frozen else self._pair(frames, t)
+        self._alignment.see(pairs)
+        baseline, placement = self._rig.baseline, self._posture.at(t)
+        lights = [
+            Light.of(pair, baseline, placement)
+            for pair in pairs
+            if pair.disparity > baseline / FARTHEST and self._alignment.admits(pair)
         ]
-        blobs = []
-        for left, right in zip(eyes[0][:1], eyes[1][:1], strict=False):
-            uvd = self._rig.triangulate((left.x, left.y), (right.x, right.y))
-            if uvd[2] > 0:
-                colour = max((left.red, "red"), (left.green, "green"), (left.blue, "blue"))[1]
-                blobs.append(
-                    Blob(
-                        1,
-                        tuple(uvd.tolist()),
-                        tuple(from_uvd(uvd).tolist()),
-                        colour,
-                        (left.x, left.y),
-                        (right.x, right.y),
-                    )
-                )
-        return Blobs(t=message.t, arrived=message.arrived, blobs=blobs), message
+        tracks = self._tracker.update(lights, t, self._posture.still(t))
+        leds = self._reflections.without(
+            [each for each in tracks if judge(each, self._rig.focal, self._calibrating)], t
+        )
+        leds.sort(key=lambda led: (led.moved, led.flux), reverse=True)
+        return Blobs(t=t, arrived=frames.arrived, blobs=[_blob(led) for led in leds])
+
+    def _pair(self, frames: Frames, t: int) -> list[Pair]:
+        for watcher, image in (self._left, frames.left), (self._right, frames.right):
+            watcher.look(image, self._posture.at(image.t))
+        if frames.left.t != frames.right.t:
+            later = self._left if frames.left.t > t else self._right
+            later.rewind(t, self._posture.at(t))
+        return pair_up(self._left.sightings, self._right.sightings, self._rig.baseline)
+
+    def faults(self) -> list[str]:
+        faults = [_FROZEN.format(side) for side, freeze in self._freezes.items() if freeze.frozen]
+        if self._alignment.swapped:
+            faults.append(_SWAPPED)
+        elif self._alignment.stale:
+            faults.append(_STALE)
+        return faults
+
+    def details(self) -> dict[str, Any]:
+        return {"calibrated": self._calibrated, "row_error_px": round(self._alignment.row_error * self._rig.focal, 1)}
+
+
+def _blob(track: Track) -> Blob:
+    light = track.light
+    left, right = light.pair.left.spot, light.pair.right.spot
+    return Blob(track.id, light.uvd, light.position, track.colour, (left.x, left.y), (right.x, right.y))

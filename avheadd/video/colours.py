@@ -1,0 +1,29 @@
+"""Naming the colour of a light. A tint is red, green and blue, scaled so that the largest is 1."""
+
+import colorsys
+from bisect import bisect
+
+from avheadd.kernels.spots import Spot
+from avheadd.messages.base import Vector
+
+WHITE: Vector = (1.0, 1.0, 1.0)
+
+_VIVID = 0.58  # saturation; tungsten light on a daylight balance stays below it
+_WARM = 0.25  # more red than blue
+_HUE_ENDS_DEG = (15, 40, 80, 160, 200, 265, 335)
+_HUE_NAMES = ("red", "orange", "yellow", "green", "cyan", "blue", "magenta", "red")
+
+
+def tint_of(spot: Spot) -> Vector:
+    red, green, blue = max(spot.red, 0.0), max(spot.green, 0.0), max(spot.blue, 0.0)
+    top = max(red, green, blue)
+    return (red / top, green / top, blue / top) if top else WHITE
+
+
+def colour_name(tint: Vector) -> str:
+    hue, saturation, _ = colorsys.rgb_to_hsv(*tint)
+    return _HUE_NAMES[bisect(_HUE_ENDS_DEG, 360 * hue)] if saturation >= _VIVID else "white"
+
+
+def is_warm(tint: Vector) -> bool:
+    return tint[0] - tint[2] > _WARM

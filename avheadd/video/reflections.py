@@ -1,0 +1,84 @@
+"""An LED's reflections. Each is of the same colour, farther and dimmer, and moves as its mirror image."""
+
+import math
+from dataclasses import dataclass
+from itertools import permutations
+
+from avheadd.messages.base import Vector
+from avheadd.units import SECOND
+from avheadd.video.space import between
+from avheadd.video.tracks import MEMORY, Track
+
+_TOGETHER = SECOND // 20
+_DIMMER = 0.8
+_BENEATH = math.cos(math.radians(15))
+_TELLING = math.radians(3)  # a move large enough to test
+_MIRRORED = 0.4  # the error, as a share of the move
+_DEPTH_WEIGHT = 0.2  # depth is much less certain than bearing
+
+
+@dataclass(slots=True)
+class _Suspicion:
+    """Where the two first were, which fixes the mirror between them."""
+
+    source: Vector
+    image: Vector
+    holds: bool
+    seen: int
+    shown: bool = False  # by their motion
+
+
+class Reflections:
+    def __init__(self) -> None:
+        self._suspicions: dict[tuple[int, int], _Suspicion] = {}
+        self._first_t: int | None = None
+
+    def without(self, leds: list[Track], t: int) -> list[Track]:
+        """Two fixed lights that were already on can't be told from two LEDs, and both stay."""
+        self._first_t = t if self._first_t is None else self._first_t
+        if len(leds) < 2 and not self._suspicions:
+            return leds
+        for source, image in permutations(leds, 2):
+            if source.colour == image.colour:
+                self._examine(source, image, t)
+        in_view = {led.id for led in leds}
+        for (_, image_id), suspicion in self._suspicions.items():
+            if suspicion.shown and image_id in in_view:  # it stays a reflection when its source leaves the view
+                suspicion.seen = t
+        self._suspicions = {key: each for key, each in self._suspicions.items() if t - each.seen < MEMORY}
+        images = {image_id for (_, image_id), each in self._suspicions.items() if each.holds and each.seen == t}
+        return [led for led in leds if led.id not in images]
+
+    def _examine(self, source: Track, image: Track, t: int) -> None:
+        suspicion = self._suspicions.get((source.id, image.id))
+        if suspicion is None:
+            if image.light.distance <= source.light.distance or image.flux > _DIMMER * source.flux:
+                return
+            suspicion = _Suspicion(source.light.place, image.light.place, self._suspicious(source, image), t)
+            self._suspicions[source.id, image.id] = suspicion
+        suspicion.seen = t
+        expected = _mirrored(source.light.place, suspicion.source, suspicion.image)
+        move = max(_apart(expected, suspicion.image), _apart(image.light.place, suspicion.image))
+        if move > _TELLING:
+            suspicion.holds = suspicion.shown = _apart(expected, image.light.place) < _MIRRORED * move
+
+    def _suspicious(self, source: Track, image: Track) -> bool:
+        """Until they move. A source that has been moving will soon settle it."""
+        lit_together = abs(source.born - image.born) < _TOGETHER and source.born != self._first_t
+        drop = source.light.place[2] - image.light.place[2]
+        return lit_together or source.moved or drop > _BENEATH * math.dist(source.light.place, image.light.place)
+
+
+def _mirrored(point: Vector, source: Vector, image: Vector) -> Vector:
+    """`point` in the mirror that takes `source` to `image`."""
+    normal = [to - start for start, to in zip(source, image, strict=True)]
+    height = sum(n * (middle - p) for n, middle, p in zip(normal, between(source, image, 0.5), point, strict=True))
+    share = 2 * height / sum(n * n for n in normal)
+    return point[0] + share * normal[0], point[1] + share * normal[1], point[2] + share * normal[2]
+
+
+def _apart(one: Vector, other: Vector) -> float:
+    """In radians, as seen from the base."""
+    near, far = sorted((math.hypot(*one), math.hypot(*other)))
+    across = math.sqrt(max(math.dist(one, other) ** 2 - (far - near) ** 2, 0))
+    return math.hypot(across, _DEPTH_WEIGHT * (far - near)) / far

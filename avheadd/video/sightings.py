@@ -1,0 +1,76 @@
+"""What one camera sees, as undistorted rays, and what it would have seen at the other camera's instant."""
+
+import math
+from dataclasses import dataclass
+
+from avheadd.geometry.cameras import Eye
+from avheadd.kernels.spots import Scanner, Spot
+from avheadd.messages.base import Vector
+from avheadd.messages.seeing import Image
+from avheadd.units import SECOND
+from avheadd.video.colours import tint_of
+from avheadd.video.space import Placement, between
+
+MOST_SIGHTINGS = 24
+UNLIKE = 1.0  # the `unlikeness` beyond which two sightings are of different lights
+
+_LONGEST_SMEAR = 12.0  # elongation
+_FASTEST = math.radians(240) / SECOND  # that a light is followed from one frame to the next
+_LONGEST_GAP = SECOND // 4
+
+
+@dataclass(slots=True)
+class Sighting:
+    spot: Spot
+    tint: Vector
+    u: float  # x/z and y/z of its ray, in the head's optical axes
+    v: float
+    bearing: Vector  # the ray as it was captured, as a unit vector in the base frame
+
+
+def unlikeness(one: Sighting, other: Sighting) -> float:
+    """0 for the same look. Size and contrast get latitude, since each camera sets its own exposure."""
+    size = math.log(one.spot.radius / other.spot.radius)
+    contrast = math.log(one.spot.contrast / other.spot.contrast)
+    return 1.5 * size**2 + 0.5 * contrast**2 + 1.5 * math.dist(one.tint, other.tint) ** 2
+
+
+class Watcher:
+    """One camera, and its last two pictures."""
+
+    def __init__(self, eye: Eye) -> None:
+        self._eye = eye
+        self._scanner = Scanner()
+        self.sightings: list[Sighting] = []
+        self._before: list[Sighting] = []
+        self._t = self._t_before = 0
+
+    def look(self, image: Image, placement: Placement) -> None:
+        found = self._scanner.scan(image.array())
+        spots = [spot for spot in found if not spot.cut and spot.elongation < _LONGEST_SMEAR][:MOST_SIGHTINGS]
+        self._before, self._t_before, self._t = self.sightings, self._t, image.t
+        self.sightings = []
+        if spots:
+            for spot, (u, v) in zip(spots, self._eye.undistort([(s.x, s.y) for s in spots]).tolist(), strict=True):
+                forward = 1 / math.hypot(1, u, v)
+                bearing = placement.turned(forward, -u * forward, -v * forward)
+                self.sightings.append(Sighting(spot, tint_of(spot), u, v, bearing))
+
+    def rewind(self, t: int, placement: Placement) -> None:
+        """Moves each ray back to `t`. The pose accounts for the head's turn. The last picture accounts for the rest:
+        the light's own motion, and the pose's error."""
+        gap = self._t - self._t_before
+        for sighting in self.sightings:
+            bearing = sighting.bearing
+            if 0 < gap < _LONGEST_GAP and (earlier := self._earlier(sighting, _FASTEST * gap)):
+                bearing = between(bearing, earlier.bearing, min((self._t - t) / gap, 2.0))
+            forward, left, up = placement.unturned(*bearing)
+            if forward > 0:
+                sighting.u, sighting.v = -left / forward, -up / forward
+
+    def _earlier(self, sighting: Sighting, reach: float) -> Sighting | None:
+        nearest = None
+        for other in self._before:
+            if (apart := math.dist(other.bearing, sighting.bearing)) < reach and unlikeness(other, sighting) < UNLIKE:
+                nearest, reach = other, apart
+        return nearest

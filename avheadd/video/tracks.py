@@ -1,0 +1,119 @@
+"""Lights over time, in the base frame, so that they keep their ids while the head turns."""
+
+import math
+from dataclasses import dataclass
+from itertools import count
+
+from avheadd.messages.base import Vector
+from avheadd.units import SECOND
+from avheadd.video.colours import colour_name
+from avheadd.video.pairing import Pair
+from avheadd.video.space import Placement, between
+
+MEMORY = SECOND  # a light that blinks or is hidden for less keeps its id
+
+_GATE = math.radians(3)
+_GATE_GROWTH = math.radians(180) / SECOND
+_GATE_MOST = math.radians(14)
+_COASTING = SECOND // 4  # the longest that a light is expected to keep its velocity
+_TINT_GATE = 0.75
+_DEPTH_GATE = 0.6  # share of 1/distance
+_MOVED = math.radians(1)
+_SMOOTHING = 0.2
+
+
+@dataclass(slots=True)
+class Light:
+    """What both cameras see in one frame."""
+
+    pair: Pair
+    uvd: Vector
+    position: Vector  # head frame
+    distance: float
+    bearing: Vector  # a unit vector in the base frame
+    place: Vector  # base frame
+    tint: Vector
+
+    @classmethod
+    def of(cls, pair: Pair, baseline: float, placement: Placement) -> "Light":
+        left, right = pair.left, pair.right
+        u, v, d = (left.u + right.u) / 2, (left.v + right.v) / 2, pair.disparity / baseline
+        position = 1 / d, -u / d, -v / d
+        distance = math.hypot(*position)
+        (x, y, z), (x0, y0, z0) = placement.turned(*position), placement.origin
+        bearing = x / distance, y / distance, z / distance
+        return cls(
+            pair, (u, v, d), position, distance, bearing, (x0 + x, y0 + y, z0 + z), between(left.tint, right.tint, 0.5)
+        )
+
+    @property
+    def flux(self) -> float:
+        left, right = self.pair.left.spot, self.pair.right.spot
+        return left.contrast * left.radius**2 + right.contrast * right.radius**2
+
+
+class Track:
+    def __init__(self, id: int, light: Light, t: int) -> None:
+        self.id = id
+        self.light = light
+        self.born = self.seen = t
+        self.frames = 1
+        self.tint, self.flux = light.tint, light.flux
+        self.colour = colour_name(self.tint)
+        self.moved = False  # of itself, while the head was still
+        self.likeness = 0.0  # to an LED; above zero it counts as one
+        self._anchor: Vector | None = None
+        self._before, self._seen_before = light.bearing, t
+
+    def expected(self, t: int) -> Vector:
+        if self.frames == 1:
+            return self.light.bearing
+        return between(
+            self.light.bearing, self._before, -min(t - self.seen, _COASTING) / (self.seen - self._seen_before)
+        )
+
+    def update(self, light: Light, t: int, head_still: bool) -> None:
+        self._before, self._seen_before = self.light.bearing, self.seen
+        self.light, self.seen = light, t
+        self.frames += 1
+        weight = max(1 / self.frames, _SMOOTHING)
+        self.tint = between(self.tint, light.tint, weight)
+        self.flux += weight * (light.flux - self.flux)
+        self.colour = colour_name(self.tint)
+        self._anchor = (self._anchor or light.bearing) if head_still else None
+        if self._anchor and math.dist(self._anchor, light.bearing) > _MOVED:
+            self.moved = True
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+        self._ids = count(1)
+
+    def update(self, lights: list[Light], t: int, head_still: bool) -> list[Track]:
+        """The track of each light."""
+        self._tracks = [track for track in self._tracks if 0 < t - track.seen < MEMORY]
+        taken: dict[int, Track] = {}
+        for _, index, number in sorted(self._options(lights, t)):
+            track = self._tracks[number]
+            if index not in taken and track.seen != t:
+                track.update(lights[index], t, head_still)
+                taken[index] = track
+        for index, light in enumerate(lights):
+            if index not in taken:
+                taken[index] = Track(next(self._ids), light, t)
+                self._tracks.append(taken[index])
+        return list(taken.values())
+
+    def _options(self, lights: list[Light], t: int) -> list[tuple[float, int, int]]:
+        options = []
+        for number, track in enumerate(self._tracks):
+            expected, gate = track.expected(t), min(_GATE + _GATE_GROWTH * (t - track.seen), _GATE_MOST)
+            for index, light in enumerate(lights):
+                if (off := math.dist(expected, light.bearing)) > gate:
+                    continue
+                tint = math.dist(track.tint, light.tint) / _TINT_GATE
+                depth = abs(math.log(light.distance / track.light.distance)) / _DEPTH_GATE
+                if tint < 1 and depth < 1:
+                    options.append((off / _GATE + tint + 2 * depth + (t - track.seen) / MEMORY, index, number))
+        return options
