@@ -37,7 +37,7 @@ static size_t lay_out(GccPhat *self, float *memory) {
     self->spare = TAKE(2 * n.size);
     float **per_bin[] = {&self->emphasis, &self->power,         &self->smooth, &self->echo,      &self->noise,
                          &self->lowest,   &self->lowest_before, &self->weight, &self->phasor_re, &self->phasor_im};
-    for (size_t i = 0; i < sizeof per_bin / sizeof *per_bin; i++) *per_bin[i] = TAKE(n.bins);
+    for (size_t i = 0; i < sizeof per_bin / sizeof *per_bin; i++) *per_bin[i] = TAKE(n.bins + 1);
     self->chosen = (int *)TAKE(n.bins + 1);
     self->steering = TAKE(n.bins * n.lags);
     self->evidence = TAKE(n.lags);
@@ -137,7 +137,7 @@ INLINE void transform(GccPhat *self) {
     const float *re = fft_forward(n.size, self->twiddles, self->data, self->spare), *im = re + n.size;
     float *power = self->power, *phasor_re = self->phasor_re, *phasor_im = self->phasor_im;
 #pragma GCC ivdep
-    for (int k = 0; k < whole_vectors(n.bins); k++) {
+    for (int k = 0; k < whole_vectors(n.bins + 1); k++) { /* the last bin needs a neighbour */
         int up = k + 1, down = n.size - 1 - k;
         float left_re = re[up] + re[down], left_im = im[up] - im[down];
         float right_re = im[up] + im[down], right_im = re[down] - re[up];

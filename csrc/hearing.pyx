@@ -113,6 +113,11 @@ cdef class Listener:
         return heard
 
     @property
+    def evidence(self):
+        """For each lag, in the last hop that had any."""
+        return [value for value in self.gcc.evidence[:self.gcc.layout.lags]]
+
+    @property
     def last_id(self):
         return self.tracker.last_id
 

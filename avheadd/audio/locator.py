@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from avheadd.audio.tuning import STEADY, USUAL, hop_samples, new_listener
+from avheadd.audio.tuning import STEADY, USUAL, design, hop_samples
 from avheadd.geometry.ears import Ears
+from avheadd.kernels.hearing import Listener
 from avheadd.messages.hearing import Sound, Source
 from avheadd.units import SECOND
 
@@ -31,15 +32,17 @@ class Locator:
         self.rate = round(rate)
         self.hop = hop_samples(self.rate)
         self.ears = mic_spacing if isinstance(mic_spacing, Ears) else spaced_ears(mic_spacing)
-        self.kernel = new_listener(self.rate, self.ears.max_itd_s, STEADY if steady else USUAL, last_id)
+        self.kernel = Listener(*design(self.rate, self.ears.max_itd_s, STEADY if steady else USUAL), last_id)
         self._analysed = 0
 
     def process(self, samples: NDArray[np.float32]) -> list[Sound]:
         """Takes any number of (left, right) pairs, and returns a result for each hop that they complete. Its `t` is
         the end of the hop, in nanoseconds from the start of the stream. Refused samples change nothing."""
         results = []
-        rate = self.rate
-        for heard in self.kernel.process(np.ascontiguousarray(samples, np.float32)):
+        rate, samples = self.rate, np.ascontiguousarray(samples, np.float32)
+        if samples.ndim != 2:
+            raise ValueError(f"samples must have shape (n, 2), not {samples.shape}")
+        for heard in self.kernel.process(samples):
             self._analysed += self.hop
             sources = []
             for identity, delay, confidence, age in heard:

@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-
-from avheadd.kernels.hearing import Listener
+from numpy.typing import NDArray
 
 HOP_S = 0.008
 LAG_BLOCK = 32
@@ -50,11 +49,21 @@ USUAL = Tuning()
 STEADY = Tuning(top_hz=16_000, over_noise=0, over_echo=0, birth=12, birth_margin=8, audible=3, map_capacity=6, hold=6)
 
 
+class Design(NamedTuple):
+    """The kernel's arguments."""
+
+    layout: dict[str, float]
+    weighting: dict[str, float]
+    tracking: dict[str, float]
+    emphasis: NDArray[np.float32]
+    prior: NDArray[np.float32]
+
+
 def hop_samples(rate: int) -> int:
     return round(HOP_S * rate)
 
 
-def new_listener(rate: int, max_itd_s: float, tuning: Tuning, last_id: int = 0) -> Listener:
+def design(rate: int, max_itd_s: float, tuning: Tuning) -> Design:
     window = round(tuning.window_s * rate)
     size = 1 << (window - 1).bit_length()
     top_hz = min(tuning.top_hz, 0.475 * rate)
@@ -64,9 +73,9 @@ def new_listener(rate: int, max_itd_s: float, tuning: Tuning, last_id: int = 0) 
     emphasis = hz**2 / (hz**2 + tuning.low_hz**2)
     delays = abs(np.arange(lags) - (lags - 1) / 2) * step_s
     prior = np.select([delays <= max_itd_s + step_s, delays <= 1.45 * max_itd_s + step_s], [1, tuning.beyond])
-    layout = {"size": size, "window": window, "hop": hop_samples(rate), "bins": len(hz), "lags": lags}
+    layout: dict[str, float] = {"size": size, "window": window, "hop": hop_samples(rate), "bins": len(hz), "lags": lags}
     values = tuning._asdict()
     values |= {name: values[f"{name}_s"] / step_s for name in ("width", "wander", "separation")}
     values["few_bins"] *= size / window
     layout["lag_step"] = step_s * rate
-    return Listener(layout, values, values, emphasis.astype(np.float32), prior.astype(np.float32), last_id)
+    return Design(layout, values, values, emphasis.astype(np.float32), prior.astype(np.float32))
