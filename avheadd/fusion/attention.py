@@ -9,7 +9,7 @@ from avheadd.units import MILLISECOND, SECOND
 
 LEAST_DWELL = 600 * MILLISECOND  # on a sound that goes on, however much else is waiting
 PERSISTENCE = 150 * MILLISECOND  # what a sound needs to take the head from one that goes on; an echo has less
-LAPSE = 150 * MILLISECOND  # a sound that has been silent for this long no longer holds the head
+LAPSE = 300 * MILLISECOND  # a sound that has been silent for this long no longer holds the head
 STALE = 1500 * MILLISECOND  # a sound that ended this long ago is no longer worth a turn
 RECENT_MOVE = 500 * MILLISECOND
 

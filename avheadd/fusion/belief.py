@@ -30,7 +30,7 @@ STEPS = 360
 _CIRCLE = direction(np.linspace(-180, 180, STEPS, endpoint=False))[:, :2].T.astype(np.float32)
 _COSINES = np.cos(np.radians([[elevation] for elevation, _ in ELEVATIONS])).astype(np.float32)
 _WEIGHTS = np.array([weight for _, weight in ELEVATIONS], np.float32)
-_SQUARED_COSINES = [(math.cos(math.radians(elevation)) ** 2, weight) for elevation, weight in ELEVATIONS]
+_STEEPEST_COSINE = math.cos(math.radians(ELEVATIONS[-1][0]))
 
 
 def _fit(error: float, spread: float) -> float:
@@ -62,44 +62,45 @@ class Side:
         if abs(turn) < STILL_DEG:
             self._anchor = Cone(cone.t, (anchor.sine + cone.sine) / 2, *anchor[2:])
         elif abs(turn) >= STEP_DEG:
-            self._weigh(cone, math.radians(turn), clamp(elapsed / SMOOTHING_S, 0.0, 1.0))
+            self._weigh(cone, clamp(elapsed / SMOOTHING_S, 0.0, 1.0))
 
     def misfit(self, cone: Cone) -> float:
         """How far a bearing is, in sines, from any that this source could give."""
-        turn = math.radians(cone.facing_deg - self._last.facing_deg)
         sides = (self.behind,) if self.settled else (False, True)
-        return min(abs(cone.sine - sine) for side in sides for sine, _, _ in _outcomes(self._last.sine, turn, side))
+        return min(abs(_explain(self._last, cone, behind)[0]) for behind in sides)
 
-    def _weigh(self, cone: Cone, turn: float, gain: float) -> None:
+    def _weigh(self, cone: Cone, gain: float) -> None:
         anchor = self._anchor
         walk = WALK_RAD_S * min((cone.t - anchor.t) / SECOND, LONGEST_WALK_S)
         slack = math.radians(cone.slack_deg + anchor.slack_deg) / 2
         spread = math.hypot(SINE_NOISE, SINE_SCALE_DOUBT * (cone.sine - anchor.sine), walk, slack)
+        front_error, front_ends_behind = _explain(anchor, cone, behind=False)
+        back_error, back_ends_behind = _explain(anchor, cone, behind=True)
         # A bearing that doesn't change is no evidence: the source may be walking, or riding on the head.
         unmoved = STRAY + _fit(cone.sine - anchor.sine, spread)
-        fits, ends_behind = [unmoved, unmoved], [0.0, unmoved]
-        for side in (False, True):
-            for sine, ahead, weight in _outcomes(anchor.sine, turn, side):
-                fit = weight * _fit(cone.sine - sine, spread)
-                fits[side] += fit
-                ends_behind[side] += fit * (ahead < 0)
-        self._pending += gain * (math.log(fits[True] / fits[False]) - self._pending)
-        was_behind = 1.0 / (1.0 + math.exp(-self._banked - self._pending))
-        chance = was_behind * ends_behind[True] / fits[True] + (1 - was_behind) * ends_behind[False] / fits[False]
-        self._odds = clamp(math.log((chance + 1e-6) / (1 - chance + 1e-6)), -FIRMEST, FIRMEST)
+        ratio = (unmoved + _fit(back_error, spread)) / (unmoved + _fit(front_error, spread))
+        self._pending += gain * (math.log(ratio) - self._pending)
+        odds = self._banked + self._pending
+        if front_ends_behind == back_ends_behind:  # the turn has taken one of the two past the microphones' line
+            best = max(_fit(front_error, spread), _fit(back_error, spread))
+            odds = math.log(1 + best / unmoved) * (1 if back_ends_behind else -1)
+        elif front_ends_behind:
+            odds = -odds
+        self._odds = clamp(odds, -FIRMEST, FIRMEST)
         self.behind = self._odds > (0.0 if self.behind else SETTLED)
-        if cone.slack_deg < STILL_DEG / 4:
+        if cone.slack_deg < STILL_DEG / 4 and gain and abs(math.log(ratio) - self._pending) < 0.5:
             self._anchor, self._banked, self._pending = cone, self._odds, 0.0
 
 
-def _outcomes(sine: float, turn: float, behind: bool) -> list[tuple[float, float, float]]:
-    """For each elevation: the sine after a turn, how far ahead the source then is, and the elevation's weight."""
-    cos, sin = math.cos(turn), math.sin(turn)
-    outcomes = []
-    for squared_cosine, weight in _SQUARED_COSINES:
-        ahead = math.sqrt(max(0.0, squared_cosine - sine * sine)) * (-1.0 if behind else 1.0)
-        outcomes.append((sine * cos - ahead * sin, ahead * cos + sine * sin, weight))
-    return outcomes
+def _explain(before: Cone, after: Cone, behind: bool) -> tuple[float, bool]:
+    """Supposing that the source was on that side: by how much the second bearing is off, at the elevation that suits
+    it best, and whether the source is behind after the turn."""
+    turn = math.radians(after.facing_deg - before.facing_deg)
+    cos, sin, sine = math.cos(turn), math.sin(turn), before.sine
+    least, most = math.sqrt(max(0.0, _STEEPEST_COSINE**2 - sine * sine)), math.sqrt(1.0 - sine * sine)
+    ahead = (sine * cos - after.sine) / (sin or 1e-9)
+    ahead = clamp(ahead, -most, -least) if behind else clamp(ahead, least, most)
+    return after.sine - (sine * cos - ahead * sin), ahead * cos + sine * sin < 0
 
 
 def circle(cone: Cone, chance_behind: float, heading_deg: float) -> list[float]:

@@ -115,7 +115,7 @@ class Checks:
         return reversed_joints + [fault for fault in (self._agreement.fault, self._out_of_reach) if fault]
 
     def _vote(self, voice: Voice, surroundings: Surroundings) -> None:
-        sines = [voice.cone.sine_of(place.point) for place in surroundings.places if place.visible]
+        sines = [voice.cone.sine_of(place.point_at(voice.cone.t)) for place in surroundings.places if place.visible]
         if sines:
             self._voted.add(voice)
             self._agreement.vote(voice.lateral_deg, [math.degrees(math.asin(clamp(sine, -1, 1))) for sine in sines])

@@ -55,7 +55,7 @@ def _why_not(voice: Voice | None, place: Place | None, decision: Decision, held:
     if held:
         return held
     if voice.doubted:
-        return "may be the head's own noise"
+        return "heard only while paused"
     if wants_a_look(voice, now):
         return f"waiting its turn: {voice.why}"
     return "has fallen silent" if decision.turn else decision.reason

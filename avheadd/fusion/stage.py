@@ -16,7 +16,7 @@ from avheadd.fusion.naming import Naming
 from avheadd.fusion.report import describe
 from avheadd.fusion.steering import Steering
 from avheadd.fusion.surroundings import FACE, Sighting, Surroundings
-from avheadd.fusion.things import OWN_NOISE_FADES, Voice
+from avheadd.fusion.things import Voice
 from avheadd.messages.attention import Belief, Objects
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
@@ -32,6 +32,7 @@ SEARCH_SHARE = 0.7  # of the cameras' vertical view, so that the stops of a sear
 BELIEF_PERIOD = SECOND // 11
 QUIET_BELIEF_PERIOD = SECOND // 2
 CAMERAS_LOST = SECOND
+OWN_SPEECH_FADES = SECOND // 3
 _NO_IDEA = [1.0 / belief.STEPS] * belief.STEPS
 
 
@@ -134,6 +135,7 @@ class FusionStage(Stage):
     def _on_pose(self, pose: Pose, now: int) -> Sequence[Message]:
         if math.isfinite(pose.pan_deg + pose.tilt_deg):
             self._body.poses.add(pose)
+            self._surroundings.motors.follow(pose)
             if self._awaits_pose:
                 self._awaits_pose = False
                 for voice in self._surroundings.clear():  # all was placed as if the head faced forward
@@ -198,7 +200,7 @@ class FusionStage(Stage):
             self._steering.hold(now, why)
         if self._naming.paused:
             for voice in self._surroundings.voices:
-                voice.doubted_until = now + OWN_NOISE_FADES
+                voice.doubted_until = now + OWN_SPEECH_FADES
 
     def _react(self, cause: Message | None, now: int, choose: bool) -> Sequence[Message]:
         if self._held(now):

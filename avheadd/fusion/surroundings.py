@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from avheadd.fusion.body import Body, Cone, View
+from avheadd.fusion.motors import Motors
 from avheadd.fusion.things import Place, Voice
 from avheadd.geometry.axes import wrap_deg
 from avheadd.messages.base import Vector
@@ -38,6 +39,7 @@ class Surroundings:
         self.voices: list[Voice] = []
         self.places: list[Place] = []  # the longest unmet first
         self.foremost: Voice | None = None  # the current talker, or the last
+        self.motors = Motors()
         self._body = body
         self._forget_after = round(forget_after_s * SECOND)
         self._ids = count(1)
@@ -55,28 +57,29 @@ class Surroundings:
         """Returns the voices that are new."""
         if self._restarted("sound", sound.run):
             self._sources.clear()
-        heard: list[Voice] = []
+        for voice in self.voices:
+            voice.sounding = False
+        if not sound.sources:
+            self.motors.forget()
         new = []
-        for source in sound.sources[:MOST_VOICES]:
+        for source in reversed(sound.sources[:MOST_VOICES]):
             if not math.isfinite(source.azimuth_deg + source.age_s):
                 continue
             age = round(source.age_s * SECOND)
             cone = self._body.cone(source.azimuth_deg, sound.t - age)
             voice = self._sources.get(source.id)
-            if voice is None or voice in heard or not _continues(voice, cone):
-                voice = self._resumed(cone, heard + [self._sources.get(other.id) for other in sound.sources])
-            if voice:
-                voice.hear(cone, max(voice.met, now - age))
-            else:
+            if voice is None or not _continues(voice, cone):
+                if self.motors.explain(source.id, cone, sound.t):
+                    continue
+                voice = self._resumed(cone)
+            if voice is None:
                 voice = Voice(next(self._ids), cone, now)
                 self.voices.append(voice)
                 new.append(voice)
-            self._sources[source.id] = voice
-            heard.append(voice)
-        for voice in self.voices:
-            voice.sounding = voice in heard
-        if heard:
-            self.foremost = heard[0]
+            elif cone.t > voice.cone.t:  # through a pause, a source is listed with its last bearing
+                voice.hear(cone, max(voice.met, now - age))
+            voice.sounding = True
+            self._sources[source.id] = self.foremost = voice
         return new
 
     def see(self, sensor: str, run: int, sightings: Iterable[Sighting], view: View, now: int) -> bool:
@@ -100,7 +103,7 @@ class Surroundings:
         """Gives each voice the place that fits it best, if any does."""
         for voice in self.voices:
             if not voice.sounding and voice.found:
-                continue  # a silent thing may walk off its last bearing
+                continue
             free = (place for place in self.candidates(voice) if not (place.voice and _outranks(place.voice, voice)))
             place = min(free, key=lambda place: _cost(voice, place), default=None)
             if place is not voice.place:
@@ -145,9 +148,9 @@ class Surroundings:
         self._runs[sensor] = run
         return changed
 
-    def _resumed(self, cone: Cone, taken: list[Voice | None]) -> Voice | None:
-        """The voice that this bearing takes up again after a pause."""
-        misfits = [(voice.side.misfit(cone), voice) for voice in self.voices if voice not in taken]
+    def _resumed(self, cone: Cone) -> Voice | None:
+        """The voice that this bearing takes up again, after a pause or a turn has cost it its id."""
+        misfits = [(voice.side.misfit(cone), voice) for voice in self.voices]
         misfit, voice = min(misfits, key=lambda pair: pair[0], default=(math.inf, None))
         return voice if misfit < RESUME_SINE + math.radians(cone.slack_deg) else None
 

@@ -1,6 +1,7 @@
 """The two kinds of thing that the head keeps track of. An object is a voice, a place, or a voice at a place."""
 
 import math
+from bisect import bisect_left
 
 from avheadd.fusion.belief import Side
 from avheadd.fusion.body import Cone, View
@@ -8,7 +9,7 @@ from avheadd.fusion.mfi import Decision
 from avheadd.geometry.axes import clamp, point_at, wrap_deg
 from avheadd.geometry.ears import USUAL_DISTANCE
 from avheadd.messages.base import Vector
-from avheadd.units import MILLISECOND, SECOND
+from avheadd.units import SECOND
 
 # An estimate moves quickly to a bearing that differs by more than noise, and averages the others.
 NOISE_DEG = 3.0
@@ -18,7 +19,7 @@ SIGHT_GAIN = 0.7
 MOVED_DEG = 5.0
 
 FAST_TURN_SLACK_DEG = 0.75
-OWN_NOISE_FADES = 300 * MILLISECOND
+TRAIL = 48  # frames
 
 
 def _beyond(error: float, slack: float) -> float:
@@ -45,9 +46,13 @@ class Place:
         self.classified = 0  # when another program last said how it looks
         self.attended = 0
         self._rested_at = azimuth_deg, 0.0
+        self._trail: list[tuple[int, float, float]] = []
 
-    @property
-    def point(self) -> Vector:
+    def point_at(self, t: int) -> Vector:
+        """Where it was then, as far as is known."""
+        if self._trail:
+            _, azimuth, elevation = self._trail[min(bisect_left(self._trail, (t,)), len(self._trail) - 1)]
+            return point_at(azimuth, elevation, self.distance)
         return point_at(self.azimuth_deg, self.elevation_deg, self.distance)
 
     def angle_from(self, azimuth_deg: float, elevation_deg: float) -> float:
@@ -60,11 +65,14 @@ class Place:
             self.elevation_deg += SIGHT_GAIN * _beyond(elevation - self.elevation_deg, view.slack_deg)
         else:
             self.azimuth_deg, self.elevation_deg, self.visible, self.appeared = azimuth, elevation, True, view.t
+            self._trail.clear()
         if view.slack_deg > FAST_TURN_SLACK_DEG or self.appeared == view.t:
             self._rested_at = self.azimuth_deg, self.elevation_deg
         elif self.angle_from(*self._rested_at) > MOVED_DEG:
             self._rested_at, self.moved = (self.azimuth_deg, self.elevation_deg), now
         self.look, self.seen, self.met = look, view.t, now
+        self._trail.append((view.t, self.azimuth_deg, self.elevation_deg))
+        del self._trail[:-TRAIL]
 
 
 class Voice:
@@ -85,8 +93,7 @@ class Voice:
         self.found = False  # something was seen there
         self.searched = False
         self.attended = 0
-        # The motors, or the robot's own speech, may be all there is to it until it outlasts them.
-        self.doubted_until = cone.t + OWN_NOISE_FADES if cone.slack_deg > FAST_TURN_SLACK_DEG else 0
+        self.doubted_until = 0  # it may be the robot's own speech, unless it is heard after this
         self._bearings = 1
 
     @property
@@ -105,12 +112,10 @@ class Voice:
 
     def miss_deg(self, place: Place) -> float:
         """How far the place is from this sound's cone."""
-        return abs(math.degrees(math.asin(self.cone.sine_of(place.point))) - self.lateral_deg)
+        return abs(math.degrees(math.asin(self.cone.sine_of(place.point_at(self.cone.t)))) - self.lateral_deg)
 
     def hear(self, cone: Cone, met: int) -> None:
         elapsed = (cone.t - self.cone.t) / SECOND
-        if self.doubted and cone.slack_deg > FAST_TURN_SLACK_DEG:
-            self.doubted_until = cone.t + OWN_NOISE_FADES
         self.cone, self.met, self.sounding = cone, met, True
         self._bearings += 1
         self.side.update(cone)
