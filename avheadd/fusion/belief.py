@@ -83,7 +83,7 @@ class Side:
         odds = self._banked + self._pending
         if front_ends_behind == back_ends_behind:  # the turn has taken one of the two past the microphones' line
             best = max(_fit(front_error, spread), _fit(back_error, spread))
-            odds = math.log(1 + best / unmoved) * (1 if back_ends_behind else -1)
+            odds = max(abs(odds), math.log(1 + best / unmoved)) * (1 if back_ends_behind else -1)
         elif front_ends_behind:
             odds = -odds
         self._odds = clamp(odds, -FIRMEST, FIRMEST)

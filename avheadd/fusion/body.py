@@ -13,6 +13,7 @@ from avheadd.messages.base import Vector
 from avheadd.units import SECOND
 
 TIMING_DOUBT_S = 0.025  # how far apart the pose's clock and a sensor's may be, with the servo's own lag
+SMEAR_SHARE = 0.25  # of the turn that the head made while a bearing's evidence came in
 HEADING_SETTLES = SECOND // 5
 FARTHEST = 20.0  # metres; beyond this a disparity is noise
 
@@ -75,13 +76,15 @@ class Body:
         slack = TIMING_DOUBT_S * math.hypot(pan_rate, tilt_rate) + (step if t - changed < HEADING_SETTLES else 0.0)
         return View(t, pan, tilt, slack)
 
-    def cone(self, azimuth_deg: float, t: int) -> Cone:
-        """From a bearing in the head frame, and its time by the audio's clock."""
-        view = self.view(t - self._audio_offset)
+    def cone(self, azimuth_deg: float, t: int, age: int) -> Cone:
+        """From a bearing in the head frame, its time by the audio's clock, and the mean age of its evidence."""
+        t -= self._audio_offset
+        view = self.view(t - age)
+        smear = SMEAR_SHARE * abs(self.poses.at(t)[0] - self.poses.at(t - 2 * age)[0])
         sine = self._head_cone.sine_of(point_at(azimuth_deg, 0.0, USUAL_DISTANCE))
         axis = rotated(self._ear_axis, view.pan_deg + self.heading_deg, view.tilt_deg)
         facing = math.degrees(math.atan2(-axis[0], axis[1]))
-        return Cone(view.t, sine, facing, axis, self._in_room(self._ear_centre, view), view.slack_deg)
+        return Cone(view.t, sine, facing, axis, self._in_room(self._ear_centre, view), max(view.slack_deg, smear))
 
     def locate(self, uvd: Vector, view: View) -> Vector:
         """The azimuth, elevation and distance of what the cameras saw."""

@@ -108,7 +108,7 @@ class Checks:
     def faults(self) -> list[str]:
         reversed_joints = [
             f"Turning keeps increasing the error, so the head has stopped: the {name} servo seems to be reversed. "
-            f"Run avheadd doctor, or reverse [servo.{name}] in the config."
+            f"Run avheadd doctor, or change servo.{name}.reversed in the config."
             for name, joint in self._joints.items()
             if joint.tripped
         ]

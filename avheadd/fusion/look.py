@@ -56,6 +56,8 @@ class Look:
         target.attended = now
         if isinstance(target, Voice) and target.seen_at:
             self._stops, self._planned = [], True
+        elif isinstance(target, Voice) and target.side.settled and self._stops and self._stops[-1][0]:
+            del self._stops[-1]
         if not self._steering.arrived(now):
             self._stopped = 0
             return
@@ -79,7 +81,7 @@ class Look:
         stops: list[Stop] = []
         if search_deg:
             stops = [(0.0, search_deg, "searching above"), (0.0, -search_deg, "searching below")]
-        if not (voice.side.settled or short) and self._body.poses.latest:
+        if voice.sounding and not (voice.side.settled or short) and self._body.poses.latest:
             stops.append((self._glance_deg(voice), 0.0, "glancing aside, to tell front from back"))
         return stops
 

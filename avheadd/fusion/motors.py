@@ -10,7 +10,7 @@ from avheadd.units import MILLISECOND, SECOND
 
 AUDIBLE_DEG_S = 8.0
 BEFORE = 50 * MILLISECOND  # a motor may be heard this long before a pose shows it running
-AFTER = 150 * MILLISECOND  # and it echoes for this long
+AFTER = 60 * MILLISECOND  # and it echoes for this long
 TELLING_TURN_DEG = 6.0
 TELLING_SINE = 0.06
 KEPT = 128

@@ -56,11 +56,11 @@ class Naming:
             self._update_voice(voice, encounter, now)
         silent = {place for place in self._surroundings.places if place.visible and not place.voice}
         for place in self._silent - silent:
-            self._mfi.discard(-place.id)
+            self._mfi.discard(place)
         self._silent = silent
         for place in self._surroundings.places:
             if place in silent and now - place.named >= SILENT_FRAME:
-                place.decision = self._mfi.observe(-place.id, None, self._frame(place, now), now / SECOND)
+                place.decision = self._mfi.observe(place, None, self._frame(place, now), now / SECOND)
 
     def part(self, voice: Voice) -> None:
         self._conclude(voice, self._encounters.pop(voice))
@@ -102,21 +102,21 @@ class Naming:
             self._score_place(subject, scores.scores, now)
 
     def _score_place(self, place: Place, scores: dict[str, float], now: int) -> None:
-        id = place.voice.id if place.voice else -place.id
+        subject = place.voice or place
         if not _classified(place, now):
-            self._mfi.unsee(id)  # a classifier's word replaces the colour
+            self._mfi.unsee(subject)  # a classifier's word replaces the colour
         place.classified = now
         if place.voice:
             self._encounters[place.voice].place = place
             self._observe(place.voice, None, scores, now)
         else:
             self._silent.add(place)
-            place.decision = self._mfi.observe(id, None, scores, now / SECOND)
+            place.decision = self._mfi.observe(place, None, scores, now / SECOND)
 
     def _update_voice(self, voice: Voice, encounter: _Encounter, now: int) -> None:
         encounter.spoilt |= self.paused
         if encounter.place and encounter.place is not voice.place:
-            self._mfi.unsee(voice.id)
+            self._mfi.unsee(voice)
             encounter.place, encounter.agreement = None, 0
         if not encounter.named and now - voice.began >= NAMING_WAIT:
             encounter.named = True
@@ -133,7 +133,7 @@ class Naming:
             encounter.began, encounter.spoilt, encounter.agreement = now, False, 0
 
     def _observe(self, voice: Voice, audio: dict[str, float] | None, visual: dict[str, float] | None, now: int) -> None:
-        decision: Decision = self._mfi.observe(voice.id, audio, visual, now / SECOND)
+        decision: Decision = self._mfi.observe(voice, audio, visual, now / SECOND)
         voice.decision = decision
         if decision.turn and not (voice.faced or voice.owed_a_look):
             voice.owed_a_look, voice.why = True, decision.reason
@@ -156,9 +156,9 @@ class Naming:
 
     def _conclude(self, voice: Voice, encounter: _Encounter) -> None:
         if encounter.agreement >= LEAST_AGREEMENT and not (encounter.spoilt or self.paused or voice.doubted):
-            self._mfi.release(voice.id)
+            self._mfi.release(voice)
         else:
-            self._mfi.discard(voice.id)
+            self._mfi.discard(voice)
 
 
 def _classified(place: Place, now: int) -> bool:

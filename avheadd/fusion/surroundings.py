@@ -10,7 +10,7 @@ from avheadd.fusion.motors import Motors
 from avheadd.fusion.things import Place, Voice
 from avheadd.geometry.axes import wrap_deg
 from avheadd.messages.base import Vector
-from avheadd.messages.hearing import Sound
+from avheadd.messages.hearing import Sound, Source
 from avheadd.units import MILLISECOND, SECOND
 
 FACE = "face"
@@ -61,26 +61,12 @@ class Surroundings:
             voice.sounding = False
         if not sound.sources:
             self.motors.forget()
-        new = []
+        known = len(self.voices)
         for source in reversed(sound.sources[:MOST_VOICES]):
-            if not math.isfinite(source.azimuth_deg + source.age_s):
-                continue
-            age = round(source.age_s * SECOND)
-            cone = self._body.cone(source.azimuth_deg, sound.t - age)
-            voice = self._sources.get(source.id)
-            if voice is None or not _continues(voice, cone):
-                if self.motors.explain(source.id, cone, sound.t):
-                    continue
-                voice = self._resumed(cone)
-            if voice is None:
-                voice = Voice(next(self._ids), cone, now)
-                self.voices.append(voice)
-                new.append(voice)
-            elif cone.t > voice.cone.t:  # through a pause, a source is listed with its last bearing
-                voice.hear(cone, max(voice.met, now - age))
-            voice.sounding = True
-            self._sources[source.id] = self.foremost = voice
-        return new
+            if math.isfinite(source.azimuth_deg + source.age_s) and (voice := self._hear(source, sound.t, now)):
+                voice.sounding = True
+                self._sources[source.id] = self.foremost = voice
+        return self.voices[known:]
 
     def see(self, sensor: str, run: int, sightings: Iterable[Sighting], view: View, now: int) -> bool:
         """Returns whether something came into view."""
@@ -124,6 +110,7 @@ class Surroundings:
         """Lets time pass. Returns the voices that have ended, which `spared` won't."""
         for place in self.places:
             place.visible &= now - place.met < SIGHT_STALE
+            place.published = True
         for voice in self.voices:
             voice.sounding &= now - voice.met < SOUND_STALE
         crowded = sorted(self.voices, key=lambda voice: voice.met)[:-MOST_VOICES]
@@ -148,6 +135,21 @@ class Surroundings:
         self._runs[sensor] = run
         return changed
 
+    def _hear(self, source: Source, t: int, now: int) -> Voice | None:
+        age = round(source.age_s * SECOND)
+        cone = self._body.cone(source.azimuth_deg, t, age)
+        voice = self._sources.get(source.id)
+        if voice is None or not _continues(voice, cone):
+            if self.motors.explain(source.id, cone, t):
+                return None
+            voice = self._resumed(cone)
+        if voice is None:
+            voice = Voice(next(self._ids), cone, now)
+            self.voices.append(voice)
+        elif cone.t > voice.cone.t:  # through a pause, a source is listed with its last bearing
+            voice.hear(cone, max(voice.met, now - age))
+        return voice
+
     def _resumed(self, cone: Cone) -> Voice | None:
         """The voice that this bearing takes up again, after a pause or a turn has cost it its id."""
         misfits = [(voice.side.misfit(cone), voice) for voice in self.voices]
@@ -165,22 +167,26 @@ class Surroundings:
         return self.places[-1]
 
     def _move(self, voice: Voice, place: Place | None) -> None:
-        if voice.place:
-            voice.place.voice = None
-            if (
-                place
-                and place.visible
-                and not voice.place.visible
-                and place.angle_from(*_angles(voice.place)) < JOIN_DEG
-            ):
-                self.places.remove(voice.place)  # what was remembered there has been replaced
-        if place:
-            if place.voice:
-                place.voice.place = None
-            place.voice = voice
-            if place.visible:
-                place.silent_for = voice.onset - place.appeared
-        voice.place = place
+        if place and place.voice:
+            self._leave(place.voice)
+        left = self._leave(voice)
+        if place is None:
+            return
+        place.voice, voice.place = voice, place
+        if not place.visible:
+            return
+        place.silent_for = voice.onset - place.appeared
+        if left and not left.visible and (not left.look or place.angle_from(*_angles(left)) < JOIN_DEG):
+            self.places.remove(left)  # what was remembered there has been replaced
+        if not place.published:
+            place.id = voice.id  # so that an object that is heard and then seen keeps its id
+
+    def _leave(self, voice: Voice) -> Place | None:
+        if place := voice.place:
+            place.voice = voice.place = None
+            if place.id == voice.id:
+                voice.id = next(self._ids)
+        return place
 
     def _end(self, voice: Voice) -> None:
         self.voices.remove(voice)

@@ -35,6 +35,7 @@ class Place:
         self.azimuth_deg, self.elevation_deg, self.distance = azimuth_deg, 0.0, USUAL_DISTANCE
         self.look: str | None = None  # a colour or "face"; None if it has only been heard
         self.visible = False
+        self.published = False
         self.appeared = self.seen = 0  # when its last spell in view began and ended, by capture time
         self.met = now  # when it was last heard or seen
         self.moved = 0

@@ -1,0 +1,63 @@
+"""The closed loop, on rendered samples and pixels."""
+
+import numpy as np
+import pytest
+
+from avheadd.messages.attention import Gaze, Objects
+from avheadd.messages.hearing import Sound
+from tests.fusion.stories import Story, source
+
+STANDING_DEG = 36  # a face 1.1 m above the head and 1.5 m away: above the cameras' view
+
+
+@pytest.mark.parametrize(
+    ("azimuth", "elevation", "delay"),
+    [(70, 0, 0), (-70, 0, 0.1), (70, STANDING_DEG, 0.1), (-70, STANDING_DEG, 0), (70, 20, 0.1), (-70, -32, 0.1)],
+)
+def test_a_source_out_of_view_is_heard_turned_to_seen_and_held(azimuth, elevation, delay):
+    talker = source(azimuth_deg=azimuth, elevation_deg=elevation, start=0.5, sound="speech", colour="red")
+    story = Story(talker, head=f"sensor_delay = {delay}").run(4.5)
+
+    assert (np.sign(azimuth) * story.pans()).max() < abs(azimuth) + 3
+    assert np.abs(story.pans(since=3.5) - azimuth).max() < 2
+    assert np.abs(story.tilts(since=3.5) - elevation).max() < 2
+    (found,) = story.objects
+    assert found.visible and found.turn and found.visual == "red"
+    assert found.azimuth_deg == pytest.approx(azimuth, abs=1)
+
+
+@pytest.mark.parametrize("cameras", [False, True], ids=["heard", "seen"])
+def test_a_fixed_source_keeps_its_bearing_while_the_head_turns_with_late_sensors(cameras):
+    """Joining a late detection to the pose of the moment, and not of its capture, makes a head overshoot."""
+    thing = source(azimuth_deg=30, start=0.5, **({"colour": "red"} if cameras else {"sound": "white"}))
+    story = Story(thing, head="sensor_delay = 0.1", cameras=cameras).run(2)
+
+    bearings = np.array([message.objects[0].azimuth_deg for message in story.log[Objects] if message.objects])
+    assert len(bearings) > 20
+    assert np.ptp(bearings) < 3
+    assert story.pans().max() - story.pans()[-1] < 3
+    assert story.pans()[-1] == pytest.approx(30, abs=4)
+
+
+def test_the_first_bearing_of_a_sound_moves_the_gaze_at_once():
+    story = Story(source(azimuth_deg=-50, start=0.5, sound="knock"), cameras=False).run(1)
+
+    first_heard = next(sound for sound in story.log[Sound] if sound.sources)
+    first_turn = next(gaze for gaze in story.log[Gaze] if gaze.object)
+    assert first_turn.arrived == first_heard.arrived
+    assert first_turn.pan_deg == pytest.approx(-50, abs=8)
+
+
+def test_without_cameras_the_head_turns_to_every_sound():
+    azimuths = [40, -30, 10, -60]
+    barks = [source(azimuth_deg=at, start=0.5 + 2 * n, end=1.7 + 2 * n, sound="bark") for n, at in enumerate(azimuths)]
+    story = Story(*barks, cameras=False)
+
+    assert [story.run(2).pans()[-1] for _ in azimuths] == pytest.approx(azimuths, abs=5)
+
+
+def test_a_walking_talker_is_followed():
+    story = Story(source(path=[[1, 50, 10, 1.5], [5, -40, 10, 1.5]], start=0.5, sound="speech", colour="green")).run(6)
+
+    assert story.pans(since=3)[0] == pytest.approx(5, abs=5)
+    assert story.pans()[-1] == pytest.approx(-40, abs=2)
