@@ -1,0 +1,1 @@
+"""The classify process: names sounds and finds faces, outside the reflex path."""
