@@ -140,9 +140,10 @@ INLINE void add_light(uint8_t pair[4], const float light[2], const double rgb[3]
 {
     float u = pair[1] - 128.0f, v = pair[3] - 128.0f, yuv[2][3];
     for (int side = 0; side < 2; side++) {
-        float y = pair[2 * side];
-        to_yuv(y + 1.402f * v + light[side] * (float)rgb[0], y - 0.344136f * u - 0.714136f * v + light[side] * (float)rgb[1],
-               y + 1.772f * u + light[side] * (float)rgb[2], yuv[side]);
+        float y = pair[2 * side], sum[3] = {y + 1.402f * v, y - 0.344136f * u - 0.714136f * v, y + 1.772f * u};
+        for (int colour = 0; colour < 3; colour++)
+            sum[colour] += light[side] * (float)rgb[colour];
+        to_yuv(sum[0], sum[1], sum[2], yuv[side]);
     }
     for (int side = 0; side < 2; side++) {
         pair[2 * side] = yuv[side][0] + 0.5f;

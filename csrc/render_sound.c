@@ -74,9 +74,10 @@ KERNEL void render_sound(const SoundRoom *room, const SoundLayout layouts[2], co
             if (slope != 0) /* a chunk's delay changes by a small part of a sample, so a cross-fade follows it */
                 heard += ramp * (resample(room->sinc, dry, n_dry, position - slope * SOUND_CHUNK) - heard);
             Chunk share = (ramp * SOUND_CHUNK + (float)at) / (float)n;
-            *(Chunk *)(out + ear * n + at) += heard * ((float)a.gain + share * (float)(b.gain - a.gain));
+            Chunk *whole = (Chunk *)(out + ear * n + at), *treble = (Chunk *)(out + (2 + ear) * n + at);
+            *whole += heard * ((float)a.gain + share * (float)(b.gain - a.gain));
             if (room->solid)
-                *(Chunk *)(out + (2 + ear) * n + at) += heard * ((float)a.treble + share * (float)(b.treble - a.treble));
+                *treble += heard * ((float)a.treble + share * (float)(b.treble - a.treble));
         }
     }
 }

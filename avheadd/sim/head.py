@@ -44,7 +44,7 @@ class Head(Section, frozen=True, kw_only=True):
     hiss_db: Annotated[Decibels, about("Each microphone's own noise, in dB SPL.")] = 28.0
     fan_db: Annotated[Decibels, about("The head's fan, at the microphones.")] = 33.0
     motor_db: Annotated[Decibels, about("The servos at speed, at the microphones.")] = 50.0
-    grain: Annotated[float, about("The cameras' noise, in grey levels rms.", ge=0, le=20)] = 1.5
+    grain: Annotated[float, about("The cameras' noise, in grey levels rms. At 0 they seem frozen.", ge=0, le=20)] = 1.5
     pan: Joint = Joint()
     tilt: Joint = Joint()
 
@@ -75,7 +75,7 @@ def config_defaults(scene: "Scene") -> dict[str, Any]:
     head = scene.head
     sections = {
         "audio": {"device": DEVICE, "mic_spacing": round(math.dist(head.left, head.right), 2), "head": head.shape},
-        "video": {"side_by_side": DEVICE, "width": FRAME_SIZE[0], "height": FRAME_SIZE[1], "baseline": BASELINE},
+        "video": {"width": FRAME_SIZE[0], "height": FRAME_SIZE[1], "baseline": BASELINE},
         "servo": {
             "port": DEVICE,
             "pan": {"travel_deg": PAN_TRAVEL_DEG, "pivot": head.pan.pivot},

@@ -125,5 +125,5 @@ class World:
 def _check_devices(config: Config) -> None:
     if config.audio and max(config.audio.channels) > 1:
         raise ConfigError("The simulated sound card has two channels. Set audio.channels to [0, 1], or leave it out.")
-    if config.video and config.video.width % 2:
-        raise ConfigError("The simulated cameras' frames are YUYV. Set video.width to an even number.")
+    if config.servo and config.servo.driver != "avhead":
+        raise ConfigError('The simulated neck runs our firmware. Set servo.driver to "avhead", or leave it out.')

@@ -1,0 +1,50 @@
+import os
+import signal
+
+import pytest
+
+from tests.sim.support import pixels
+
+pytestmark = pytest.mark.realtime
+
+SCENE = "[[sources]]\nazimuth_deg = 20\nsound = 'speech'\ncolour = 'green'"
+
+
+@pytest.fixture
+def daemon(start_daemon, short_dir):
+    (short_dir / "scene.toml").write_text(SCENE)
+    return start_daemon("--sim", short_dir / "scene.toml")
+
+
+def kill(daemon, name):
+    before = daemon.wait_until_running().workers[name]
+    os.kill(before.pid, signal.SIGKILL)
+    daemon.wait("status", lambda status: status.workers[name].restarts > before.restarts)
+    daemon.wait_until_running()
+
+
+def check_the_loop(daemon, pan_deg):
+    daemon.client.look_at(pan_deg, 0, hold_s=600)
+    daemon.wait("truth", lambda truth: abs(truth.pan_deg - pan_deg) < 0.2)
+    daemon.wait("sound", lambda sound: any(abs(s.azimuth_deg - 20 + pan_deg) < 5 for s in sound.sources))
+    daemon.wait("blobs", lambda blobs: any(abs(b.uvd[0] + (20 - pan_deg) / 57) < 0.02 for b in blobs.blobs))
+
+
+def test_the_world_outlives_each_worker(daemon):
+    run = daemon.client.latest("truth").run
+    for name in ("audio", "video", "servo"):
+        kill(daemon, name)
+    check_the_loop(daemon, 35)
+    assert daemon.client.latest("truth").run == run
+
+
+def test_the_workers_find_a_restarted_world(daemon):
+    kill(daemon, "sim")
+    check_the_loop(daemon, 5)
+
+
+def test_a_calibration_lease_reaches_the_cameras(daemon):
+    with daemon.client.lease("frames"):
+        daemon.wait("frames", lambda frames: pixels(frames.left)[..., 0].mean() > 60)
+        with daemon.client.lease("calibration"):
+            daemon.wait("frames", lambda frames: pixels(frames.left)[..., 0].mean() < 30)
