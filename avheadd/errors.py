@@ -23,3 +23,7 @@ class RefusedError(AvheaddError):
 
 class NoDaemonError(AvheaddError, TimeoutError):
     """The daemon didn't answer in time."""
+
+
+def missing_library(error: ImportError) -> str:
+    return f"A library is missing or broken ({error}). Install avheadd again, with its dependencies."

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -87,3 +88,10 @@ def start_daemon(short_dir):
         daemon.stop()
     for daemon in daemons:
         assert "Traceback" not in daemon.log, daemon.log
+
+
+@pytest.fixture
+def unused_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from avheadd.errors import AvheaddError, NoDaemonError
+from avheadd.errors import AvheaddError, NoDaemonError, missing_library
 from avheadd.units import parse_quantity
 
 if TYPE_CHECKING:
@@ -107,6 +107,9 @@ def run_guarded(program: str, run: Callable[[], int]) -> int:
     except AvheaddError as error:
         print(f"{program}: {error}", file=sys.stderr)
         return error.exit_code
+    except ImportError as error:
+        print(f"{program}: {missing_library(error)}", file=sys.stderr)
+        return 1
     except OSError as error:
         print(f"{program}: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
         return 1

@@ -14,7 +14,7 @@ def about(description: str, unit: str = "", **limits: Any) -> msgspec.Meta:
 
     With a `unit` of `units.SUFFIXES`, users may also write "60s" or "16cm". `limits` are msgspec's: ge, le, ...
     """
-    return msgspec.Meta(description=description, extra={"unit": unit}, **limits)
+    return msgspec.Meta(description=description, extra={"unit": unit} if unit else None, **limits)
 
 
 Point = tuple[float, float, float]

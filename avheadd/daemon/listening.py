@@ -3,8 +3,11 @@
 import fcntl
 import logging
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
 import zmq
@@ -47,6 +50,21 @@ def claim(endpoint: str) -> Iterator[None]:
         finally:
             for path in sockets:
                 path.unlink(missing_ok=True)
+
+
+@contextmanager
+def private_directory() -> Iterator[Path]:
+    """For the workers' own sockets: in memory, with a short path. Clears away those of daemons that were killed."""
+    parent = Path(os.environ.get("RUNTIME_DIRECTORY", "/dev/shm"))
+    for lock in parent.glob("avheadd-*/in-use"):
+        with suppress(OSError), lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if lock.parent.lstat().st_uid == os.getuid():
+                shutil.rmtree(lock.parent)
+    with tempfile.TemporaryDirectory(prefix="avheadd-", dir=parent) as name, Path(name, "new").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        Path(name, "new").rename(Path(name, "in-use"))
+        yield Path(name)
 
 
 def bind(socket: Socket, endpoint: str) -> None:

@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 import msgspec
 
 from avheadd.bus.link import HEARTBEAT, Launch, Link
-from avheadd.errors import AvheaddError
+from avheadd.errors import AvheaddError, missing_library
 from avheadd.units import SECOND
 
 PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
@@ -56,7 +56,7 @@ def attempt(launch: Launch, link: Link) -> str | None:
     except AvheaddError as error:
         return str(error)
     except ImportError as error:
-        return f"A library is missing or broken ({error}). Install avheadd again, with its dependencies."
+        return missing_library(error)
     return None
 
 

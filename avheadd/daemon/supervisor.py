@@ -3,11 +3,9 @@
 import logging
 import os
 import signal
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import msgspec
@@ -20,7 +18,7 @@ from avheadd.config import Config
 from avheadd.daemon.child import Child
 from avheadd.daemon.gateway import Gateway
 from avheadd.daemon.journal import notify
-from avheadd.daemon.listening import RemoteAccess, claim
+from avheadd.daemon.listening import RemoteAccess, claim, private_directory
 from avheadd.daemon.options import Options
 from avheadd.daemon.tap import tap
 from avheadd.daemon.workers import SIMULATOR, WORKERS, Worker
@@ -53,7 +51,7 @@ class Supervisor:
         with ExitStack() as stack:
             self._wakeup = stack.enter_context(_catching_signals(self._signals.add))
             stack.enter_context(claim(self.endpoint))
-            self._directory = Path(stack.enter_context(_private_directory()))
+            self._directory = stack.enter_context(private_directory())
             self._state_dir = self._options.state_dir_for(self.config) or self._directory / "state"
             self._state_dir.mkdir(mode=0o770, parents=True, exist_ok=True)
             context = new_context()
@@ -212,11 +210,6 @@ def _outdated(worker: Worker, running: Launch, wanted: Launch) -> bool:
     changed = any(getattr(running.config, part) != getattr(wanted.config, part) for part in worker.sections)
     arrivals = set(wanted.peers) - set(running.peers)
     return changed or any(arrivals.intersection(BY_NAME[topic].publishers) for topic in worker.listens)
-
-
-def _private_directory() -> tempfile.TemporaryDirectory[str]:
-    """In memory, and with a path short enough for sockets."""
-    return tempfile.TemporaryDirectory(prefix="avheadd-", dir=os.environ.get("RUNTIME_DIRECTORY", "/dev/shm"))
 
 
 @contextmanager
