@@ -15,7 +15,7 @@ typedef struct {
 /* A list of cells for each grey level, which sorts them for nothing. */
 typedef struct {
     int16_t first[LEVELS], next[SEEDS_MAX];
-    pixel corner[SEEDS_MAX];
+    seed seeds[SEEDS_MAX];
     int count, dimmest;
 } ranking;
 
@@ -89,46 +89,50 @@ INLINE void pool(const grid *fine, uint8_t *line, const grid *coarse)
     }
 }
 
-INLINE uint8_t lowest_toward(const uint8_t *cell, int step)
+INLINE uint8_t lowest_toward(const uint8_t *cell, int step, int reach)
 {
-    return darker(cell[step], darker(cell[2 * step], cell[3 * step]));
+    uint8_t lowest = cell[step];
+    for (int distance = 2; distance <= reach; distance++)
+        lowest = darker(lowest, cell[distance * step]);
+    return lowest;
 }
 
-/* A cell stands out if the picture falls away on three of its four sides. That passes a light beside a window, and
- * neither the window's edges nor its corners. Returns whether any of the VECTOR cells does. */
-INLINE int mark(const uint8_t *restrict cells, int stride, uint8_t noise_margin, uint8_t *restrict marks)
+INLINE uint8_t second_highest_side(const uint8_t *cell, int stride, int reach)
+{
+    return second_highest(lowest_toward(cell, -1, reach), lowest_toward(cell, 1, reach),
+                          lowest_toward(cell, -stride, reach), lowest_toward(cell, stride, reach));
+}
+
+/* A cell stands out if the picture falls away from it on three of its four sides. That passes a light beside a window,
+ * and neither the window's edges nor its corners. Returns whether any of the VECTOR cells does. */
+INLINE int mark(const uint8_t *restrict cells, int stride, int reach, uint8_t noise_margin, uint8_t *restrict marks)
 {
     uint8_t any = 0;
     for (int i = 0; i < VECTOR; i++) {
-        const uint8_t *cell = cells + i;
-        uint8_t left = lowest_toward(cell, -1), right = lowest_toward(cell, 1);
-        uint8_t up = lowest_toward(cell, -stride), down = lowest_toward(cell, stride);
-        uint8_t floor = brighter(darker(brighter(left, right), brighter(up, down)),
-                                 brighter(darker(left, right), darker(up, down)));
-        uint8_t rise = brighter(*cell, floor) - floor;
-        marks[i] = rise >= margin_over(floor, noise_margin);
+        uint8_t floor = second_highest_side(cells + i, stride, reach), rise = brighter(cells[i], floor) - floor;
+        marks[i] = (rise >= margin_over(floor, noise_margin)) & (cells[i] >= second_highest_side(cells + i, stride, 1));
         any |= marks[i];
     }
     return any;
 }
 
 /* When full, the ranking gives up its dimmest cell for a brighter one. */
-INLINE void rank(ranking *ranks, int level, int column, int row)
+INLINE void rank(ranking *ranks, seed cell)
 {
     int slot = ranks->count;
     if (slot == SEEDS_MAX) {
         while (ranks->first[ranks->dimmest] == NONE)
             ranks->dimmest++;
-        if (level <= ranks->dimmest)
+        if (cell.level <= ranks->dimmest)
             return;
         slot = ranks->first[ranks->dimmest];
         ranks->first[ranks->dimmest] = ranks->next[slot];
     } else {
         ranks->count++;
     }
-    ranks->corner[slot] = (pixel){column * CELL, row * CELL};
-    ranks->next[slot] = ranks->first[level];
-    ranks->first[level] = slot;
+    ranks->seeds[slot] = cell;
+    ranks->next[slot] = ranks->first[cell.level];
+    ranks->first[cell.level] = slot;
 }
 
 /* Ranks the fine cell that gave a marked cell its value. */
@@ -137,7 +141,7 @@ INLINE void rank_source(ranking *ranks, const grid *fine, int scale, int level, 
     for (int r = row * scale; r < (row + 1) * scale; r++)
         for (int c = column * scale; c < (column + 1) * scale; c++)
             if (fine->cells[r * fine->stride + c] == level) {
-                rank(ranks, level, c, r);
+                rank(ranks, (seed){c * CELL, r * CELL, level, scale == 1 ? SMALL_EXTENT : WIDE_EXTENT});
                 return;
             }
 }
@@ -148,7 +152,7 @@ INLINE void rank_marked(ranking *ranks, const grid *cells, const grid *fine, int
     for (int row = 0; row < cells->rows; row++)
         for (int start = 0; start < cells->columns; start += VECTOR) {
             const uint8_t *run = cells->cells + row * cells->stride + start;
-            if (!mark(run, cells->stride, noise_margin, marks))
+            if (!mark(run, cells->stride, scale == 1 ? REACH - 1 : REACH, noise_margin, marks))
                 continue;
             for (int word = 0; word < VECTOR; word += 8) {
                 uint64_t bits;
@@ -161,7 +165,7 @@ INLINE void rank_marked(ranking *ranks, const grid *cells, const grid *fine, int
         }
 }
 
-KERNEL int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, pixel *seeds)
+KERNEL int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, seed *seeds)
 {
     const int columns = parts(frame->width, CELL), rows = parts(frame->height, CELL);
     const size_t line_bytes = line_size(frame->width);
@@ -183,6 +187,6 @@ KERNEL int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *
     int count = 0;
     for (int level = LEVELS - 1; count < ranks.count; level--)
         for (int slot = ranks.first[level]; slot != NONE; slot = ranks.next[slot])
-            seeds[count++] = ranks.corner[slot];
+            seeds[count++] = ranks.seeds[slot];
     return count;
 }

@@ -18,8 +18,9 @@ INLINE sample sample_at(const spots_frame *frame, int x, int y)
 
 INLINE void add(sample *sum, sample one) { sum->a += one.a, sum->b += one.b, sum->c += one.c; }
 
-void spots_colour(const spots_frame *frame, box around, spots_spot *spot)
+void spots_colour(spots_frame own, box around, spots_spot *spot)
 {
+    const spots_frame *frame = &own;
     spot->red = spot->green = spot->blue = 1;
     if (frame->format == SPOTS_GREY)
         return;

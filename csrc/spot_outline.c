@@ -1,55 +1,17 @@
-/* From a seed to a spot's peak, floor and bounds. Every level comes from the spot's own surroundings. */
+/* From a peak to a spot's floor and bounds. Every level comes from the spot's own surroundings. */
 #include "spot_parts.h"
 
-enum { SIDES = 4, CLIMB_STEPS = 16 };
 enum { FLAT = 6 }; /* a slope has ended when a step adds less than 1/FLAT to its fall */
 
-static const pixel OUTWARD[SIDES] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
-
-INLINE pixel brightest_in(const spots_frame *frame, box area, pixel best)
+/* The level at which the fall from the peak flattens, along `room` pixels that are `step` bytes apart. Strides
+ * lengthen with the slope, so that noise can't end a long and gentle one. */
+INLINE int floor_along(const uint8_t *peak, ptrdiff_t step, int room, int format, uint8_t noise_margin)
 {
-    /* The value above the place in one key, so that the search has no branch. */
-    int key = brightness(frame, best.x, best.y) << 8 | 0xff;
-    for (int y = area.top; y <= area.bottom; y++)
-        for (int x = area.left; x <= area.right; x++)
-            key = most(key, brightness(frame, x, y) << 8 | (y - area.top) << 4 | (x - area.left));
-    return (key & 0xff) == 0xff ? best : (pixel){area.left + (key & 0xf), area.top + (key >> 4 & 0xf)};
-}
-
-pixel spots_brightest_in_cell(const spots_frame *frame, pixel corner)
-{
-    box cell = {corner.x, corner.y, least(corner.x + CELL, frame->width) - 1, least(corner.y + CELL, frame->height) - 1};
-    return brightest_in(frame, cell, corner);
-}
-
-pixel spots_climb(const spots_frame *frame, pixel from)
-{
-    for (int step = 0; step < CLIMB_STEPS; step++) {
-        box around = {most(from.x - 1, 0), most(from.y - 1, 0), least(from.x + 1, frame->width - 1),
-                      least(from.y + 1, frame->height - 1)};
-        pixel next = brightest_in(frame, around, from);
-        if (next.x == from.x && next.y == from.y)
-            break;
-        from = next;
-    }
-    return from;
-}
-
-/* Pixels between `from` and the frame's edge. */
-INLINE int room_toward(const spots_frame *frame, pixel from, pixel way)
-{
-    return way.x < 0 ? from.x : way.x > 0 ? frame->width - 1 - from.x : way.y < 0 ? from.y : frame->height - 1 - from.y;
-}
-
-/* The level at which the fall from the peak flattens. Steps lengthen, so that noise can't end a long, gentle slope. */
-INLINE int floor_toward(const spots_frame *frame, pixel peak, pixel way, uint8_t noise_margin)
-{
-    const int top = brightness(frame, peak.x, peak.y), room = least(room_toward(frame, peak, way), EXTENT_MAX);
+    const int top = brightness_at(peak, format);
     int floor = top, slope_start = 0;
     for (int distance = 1; distance <= room; distance += 1 + (distance - slope_start) / 2) {
-        int value = brightness(frame, peak.x + distance * way.x, peak.y + distance * way.y);
-        if (value > top + noise_margin || (top - floor >= margin_over(floor, noise_margin) &&
-                                           (floor - value) * FLAT < top - floor))
+        const int value = brightness_at(peak + distance * step, format), fall = top - floor;
+        if (value > top + noise_margin || (fall >= margin_over(floor, noise_margin) && (floor - value) * FLAT < fall))
             return least(floor, value);
         if (value >= top - 1)
             slope_start = distance - distance / 4;
@@ -58,65 +20,116 @@ INLINE int floor_toward(const spots_frame *frame, pixel peak, pixel way, uint8_t
     return floor;
 }
 
-/* Pixels in a row from `from`, not counting it, that reach the level. */
-INLINE int run_toward(const spots_frame *frame, pixel from, pixel way, int level)
+/* How many pixels in a row after `from` reach the level. */
+INLINE int run_along(const uint8_t *from, ptrdiff_t step, int room, int format, int level)
 {
-    const int room = least(room_toward(frame, from, way), EXTENT_MAX);
     int length = 0;
-    while (length < room && brightness(frame, from.x + (length + 1) * way.x, from.y + (length + 1) * way.y) >= level)
+    while (length < room && brightness_at(from += step, format) >= level)
         length++;
     return length;
 }
 
-/* Moves one side of the bounds past all that reaches the level and touches it. Returns whether it moved. */
-INLINE int push_side(const spots_frame *frame, box *bounds, int side, int level)
+/* The first of `count` pixels that reaches the level, or -1. */
+INLINE int first_along(const uint8_t *from, ptrdiff_t step, int count, int format, int level)
 {
-    const pixel way = OUTWARD[side];
-    int *edge = side == 0 ? &bounds->left : side == 1 ? &bounds->right : side == 2 ? &bounds->top : &bounds->bottom;
-    const int start = *edge;
-    const int first = way.x ? most(bounds->top - 1, 0) : most(bounds->left - 1, 0);
-    const int last = way.x ? least(bounds->bottom + 1, frame->height - 1) : least(bounds->right + 1, frame->width - 1);
-    for (int along = first; along <= last; along++)
-        *edge += (way.x + way.y) * run_toward(frame, way.x ? (pixel){*edge, along} : (pixel){along, *edge}, way, level);
-    return *edge != start;
+    for (int i = 0; i < count; i++, from += step)
+        if (brightness_at(from, format) >= level)
+            return i;
+    return -1;
 }
 
-INLINE int too_large(box bounds)
+typedef struct {
+    spots_frame frame;
+    int level, extent;
+    box bounds;
+} growth;
+
+/* Each stretches the bounds along the chord through a bright pixel, and returns the chord's middle. */
+INLINE int stretch_across(growth *spot, int x, int y)
 {
-    return bounds.right - bounds.left >= EXTENT_MAX || bounds.bottom - bounds.top >= EXTENT_MAX;
+    const spots_frame *frame = &spot->frame;
+    const uint8_t *at = address(frame, x, y);
+    const int room = least(frame->width - 1 - x, spot->extent);
+    const int left = x - run_along(at, -frame->format, least(x, spot->extent), frame->format, spot->level);
+    const int right = x + run_along(at, frame->format, room, frame->format, spot->level);
+    spot->bounds.left = least(spot->bounds.left, left), spot->bounds.right = most(spot->bounds.right, right);
+    return (left + right) / 2;
 }
 
-INLINE int trace(const spots_frame *frame, pixel peak, uint8_t noise_margin, outline *found)
+INLINE int stretch_down(growth *spot, int x, int y)
 {
-    int floors[SIDES];
-    for (int side = 0; side < SIDES; side++)
-        floors[side] = floor_toward(frame, peak, OUTWARD[side], noise_margin);
-    /* The second highest: one side may run into a neighbour. */
-    found->floor = most(least(most(floors[0], floors[1]), most(floors[2], floors[3])),
-                        most(least(floors[0], floors[1]), least(floors[2], floors[3])));
-    found->peak = brightness(frame, peak.x, peak.y);
-    found->bounds = (box){peak.x, peak.y, peak.x, peak.y};
+    const spots_frame *frame = &spot->frame;
+    const uint8_t *at = address(frame, x, y);
+    const int room = least(frame->height - 1 - y, spot->extent);
+    const int top = y - run_along(at, -frame->stride, least(y, spot->extent), frame->format, spot->level);
+    const int bottom = y + run_along(at, frame->stride, room, frame->format, spot->level);
+    spot->bounds.top = least(spot->bounds.top, top), spot->bounds.bottom = most(spot->bounds.bottom, bottom);
+    return (top + bottom) / 2;
+}
+
+INLINE int fits(const growth *spot)
+{
+    return spot->bounds.right - spot->bounds.left < spot->extent && spot->bounds.bottom - spot->bounds.top < spot->extent;
+}
+
+/* A bright pixel just outside the bounds, if there is one. */
+INLINE int find_leak(const growth *spot, pixel *leak)
+{
+    const spots_frame *frame = &spot->frame;
+    const box inner = spot->bounds;
+    const box outer = {most(inner.left - 1, 0), most(inner.top - 1, 0), least(inner.right + 1, frame->width - 1),
+                       least(inner.bottom + 1, frame->height - 1)};
+    for (int side = 0; side < 2; side++) {
+        const int x = side ? outer.right : outer.left, y = side ? outer.bottom : outer.top;
+        int i = -1;
+        if (y < inner.top || y > inner.bottom)
+            i = first_along(address(frame, outer.left, y), frame->format, outer.right - outer.left + 1, frame->format, spot->level);
+        if (i >= 0)
+            return *leak = (pixel){outer.left + i, y}, 1;
+        if (x < inner.left || x > inner.right)
+            i = first_along(address(frame, x, inner.top), frame->stride, inner.bottom - inner.top + 1, frame->format, spot->level);
+        if (i >= 0)
+            return *leak = (pixel){x, inner.top + i}, 1;
+    }
+    return 0;
+}
+
+/* Three chords span a round spot at once. Any other shape grows from its leaks, until it has none or is too large. */
+INLINE int grow(growth *spot, pixel from)
+{
+    do {
+        const int x = stretch_across(spot, from.x, from.y);
+        if (!fits(spot))
+            return 0;
+        stretch_across(spot, x, stretch_down(spot, x, from.y));
+    } while (fits(spot) && find_leak(spot, &from));
+    return fits(spot);
+}
+
+INLINE int trace(spots_frame frame, int format, pixel peak, int extent, uint8_t noise_margin, outline *found)
+{
+    frame.format = format; /* now a constant */
+    const uint8_t *at = address(&frame, peak.x, peak.y);
+    /* One side may run into a neighbour. */
+    found->floor = second_highest(floor_along(at, -format, least(peak.x, extent), format, noise_margin),
+                                  floor_along(at, format, least(frame.width - 1 - peak.x, extent), format, noise_margin),
+                                  floor_along(at, -frame.stride, least(peak.y, extent), format, noise_margin),
+                                  floor_along(at, frame.stride, least(frame.height - 1 - peak.y, extent), format, noise_margin));
+    found->peak = brightness_at(at, format);
     /* This floor lies lower in the noise than the cells' maxima do. */
     if (found->peak - found->floor < margin_over(found->floor, noise_margin + noise_margin / 2))
         return 0;
-
-    const int level = (found->peak + found->floor + 1) / 2;
-    for (int moved = 1; moved;) {
-        moved = 0;
-#pragma GCC unroll 4
-        for (int side = 0; side < SIDES; side++) {
-            moved |= push_side(frame, &found->bounds, side, level);
-            if (too_large(found->bounds)) {
-                found->bounds = (box){peak.x, peak.y, peak.x, peak.y};
-                return 0;
-            }
-        }
-    }
-    return 1;
+    growth spot = {frame, (found->peak + found->floor + 1) / 2, extent, {peak.x, peak.y, peak.x, peak.y}};
+    const int bounded = grow(&spot, peak);
+    found->bounds = spot.bounds;
+    return bounded;
 }
 
-int spots_outline(const spots_frame *frame, pixel peak, uint8_t noise_margin, outline *found)
+int spots_outline(const spots_frame *frame, pixel peak, int extent, uint8_t noise_margin, outline *found)
 {
-    const spots_frame local = *frame; /* which stores to `found` can't alias */
-    return trace(&local, peak, noise_margin, found);
+    if (frame->format == SPOTS_GREY)
+        return trace(*frame, SPOTS_GREY, peak, extent, noise_margin, found);
+    if (frame->format == SPOTS_YUYV)
+        return trace(*frame, SPOTS_YUYV, peak, extent, noise_margin, found);
+    return trace(*frame, SPOTS_BGR, peak, extent, noise_margin, found);
 }

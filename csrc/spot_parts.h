@@ -5,11 +5,17 @@
 #include "simd.h"
 #include "spots.h"
 
-enum { CELL = 8, SEEDS_MAX = 1024, EXTENT_MAX = 128 };
+enum { CELL = 8, SEEDS_MAX = 1024 };
+enum { SMALL_EXTENT = 40, WIDE_EXTENT = 128 }; /* pixels across the largest spot sought from fine cells, and coarse */
 
 typedef struct {
     int x, y;
 } pixel;
+
+typedef struct {
+    int16_t x, y; /* of the cell's corner */
+    uint8_t level, extent;
+} seed;
 
 typedef struct {
     int left, top, right, bottom; /* inclusive */
@@ -25,6 +31,11 @@ INLINE int most(int a, int b) { return a > b ? a : b; }
 INLINE int clamp(int value, int low, int high) { return least(most(value, low), high); }
 INLINE uint8_t darker(uint8_t a, uint8_t b) { return a < b ? a : b; }
 INLINE uint8_t brighter(uint8_t a, uint8_t b) { return a > b ? a : b; }
+
+INLINE uint8_t second_highest(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
+{
+    return brighter(darker(brighter(a, b), brighter(c, d)), brighter(darker(a, b), darker(c, d)));
+}
 
 INLINE const uint8_t *address(const spots_frame *frame, int x, int y)
 {
@@ -45,17 +56,14 @@ INLINE int brightness(const spots_frame *frame, int x, int y)
 /* How far a spot must stand above a floor: clear of the noise, and of the shading of lit surfaces. */
 INLINE uint8_t margin_over(uint8_t floor, uint8_t noise_margin) { return noise_margin + (floor >> 3); }
 
-/* The corners of the cells that stand out, brightest first, at most SEEDS_MAX. */
-int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, pixel *seeds);
+/* The cells that stand out, brightest first, at most SEEDS_MAX. */
+int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, seed *seeds);
 
-pixel spots_brightest_in_cell(const spots_frame *frame, pixel corner);
-pixel spots_climb(const spots_frame *frame, pixel from);
-
-/* Whether the peak belongs to a spot. If not, the bounds are of what need not be looked at again. */
-int spots_outline(const spots_frame *frame, pixel peak, uint8_t noise_margin, outline *found);
+/* Whether the peak belongs to a spot of at most `extent` pixels across. */
+int spots_outline(const spots_frame *frame, pixel peak, int extent, uint8_t noise_margin, outline *found);
 
 /* Fills in all but the strength. */
 void spots_measure(const spots_frame *frame, const outline *shape, uint8_t noise_margin, spots_spot *spot);
-void spots_colour(const spots_frame *frame, box around, spots_spot *spot);
+void spots_colour(spots_frame frame, box around, spots_spot *spot);
 
 #endif

@@ -1,13 +1,15 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "spot_parts.h"
 
 enum { NOISE_PROBES = 15, PROBE_BYTES = 32, MARGIN_MIN = 8, MARGIN_MAX = 64 };
+enum { BOXES_AT_ONCE = 32 };
 static const float LED_RADIUS_SHARE = 1.0f / 48; /* of the frame's height; wider spots rank lower */
 static const float LED_RADIUS_MIN = 8, LED_ELONGATION = 2;
 
 /* About 3.5 standard deviations of the sensor's noise, from the median difference between neighbouring rows. */
-static uint8_t measure_noise_margin(const spots_frame *frame)
+INLINE uint8_t measure_noise_margin(const spots_frame *frame)
 {
     const int row_bytes = frame->width * frame->format;
     if (frame->height < 2 || row_bytes < PROBE_BYTES)
@@ -37,7 +39,7 @@ static uint8_t measure_noise_margin(const spots_frame *frame)
 }
 
 /* Contrast, favouring what looks like a point of light over hot pixels, lamps and the ends of bright lines. */
-static float strength_of(const spots_spot *spot, int frame_height)
+INLINE float strength_of(const spots_spot *spot, int frame_height)
 {
     const float led_radius = most(LED_RADIUS_MIN, frame_height * LED_RADIUS_SHARE);
     const float area = spot->radius * spot->radius, excess = area / (led_radius * led_radius);
@@ -48,57 +50,82 @@ static float strength_of(const spots_spot *spot, int frame_height)
 }
 
 typedef struct {
-    const spots_frame *frame;
+    spots_frame frame;
     uint8_t noise_margin;
     int count;
-    box taken[SPOTS_MAX];
     spots_spot *found;
+    int16_t left[SPOTS_MAX], top[SPOTS_MAX], right[SPOTS_MAX], bottom[SPOTS_MAX]; /* the bounds of those found */
 } search;
 
-static int overlaps_taken(const search *state, box area)
+INLINE int overlaps_found(const search *state, box area)
 {
-    for (int i = state->count - 1; i >= 0; i--) {
-        const box *other = &state->taken[i];
-        if ((area.left <= other->right) & (area.right >= other->left) & (area.top <= other->bottom) &
-            (area.bottom >= other->top))
-            return 1;
-    }
-    return 0;
+    const int16_t left = area.left, top = area.top, right = area.right, bottom = area.bottom;
+    int16_t any = 0;
+    for (int start = 0; start < state->count; start += BOXES_AT_ONCE)
+#pragma GCC unroll 1
+        for (int i = start; i < start + BOXES_AT_ONCE; i++)
+            any |= (left <= state->right[i]) & (right >= state->left[i]) & (top <= state->bottom[i]) &
+                   (bottom >= state->top[i]);
+    return any;
 }
 
-static void look_at(search *state, pixel start)
+INLINE int is_found(const search *state, int x, int y) { return overlaps_found(state, (box){x, y, x, y}); }
+
+/* In the square of CELL pixels from a corner. The value stands above the place in one key, so nothing branches. */
+INLINE pixel brightest_from(const spots_frame *frame, int left, int top)
 {
-    const pixel peak = spots_climb(state->frame, start);
-    outline shape;
-    if (state->count == SPOTS_MAX || overlaps_taken(state, (box){peak.x, peak.y, peak.x, peak.y}) ||
-        !spots_outline(state->frame, peak, state->noise_margin, &shape) || overlaps_taken(state, shape.bounds))
+    const int columns = least(CELL, frame->width - left), rows = least(CELL, frame->height - top);
+    int key = 0;
+    for (int y = 0; y < rows; y++)
+        for (int x = 0; x < columns; x++)
+            key = most(key, (brightness(frame, left + x, top + y) * CELL + y) * CELL + x);
+    return (pixel){left + key % CELL, top + key / CELL % CELL};
+}
+
+INLINE void look_at(search *state, int left, int top, int extent)
+{
+    if (state->count == SPOTS_MAX || is_found(state, left + CELL / 2, top + CELL / 2))
         return;
-    spots_spot spot;
-    spots_measure(state->frame, &shape, state->noise_margin, &spot);
-    spot.strength = strength_of(&spot, state->frame->height);
-    int place = state->count;
-    for (; place > 0 && state->found[place - 1].strength < spot.strength; place--)
-        state->found[place] = state->found[place - 1];
-    state->found[place] = spot;
-    state->taken[state->count++] = shape.bounds;
+    const pixel peak = brightest_from(&state->frame, left, top);
+    outline shape;
+    if (is_found(state, peak.x, peak.y) || !spots_outline(&state->frame, peak, extent, state->noise_margin, &shape) ||
+        overlaps_found(state, shape.bounds))
+        return;
+    const int i = state->count++;
+    state->left[i] = shape.bounds.left, state->top[i] = shape.bounds.top;
+    state->right[i] = shape.bounds.right, state->bottom[i] = shape.bounds.bottom;
+    spots_measure(&state->frame, &shape, state->noise_margin, &state->found[i]);
+    state->found[i].strength = strength_of(&state->found[i], state->frame.height);
 }
 
-int spots_find(const spots_frame *frame, const float *hints, int n_hints, uint8_t *workspace, spots_spot *found)
+/* Counting the stronger ones vectorises, and moves each spot once. */
+INLINE void order_by_strength(const spots_spot *spots, int count, spots_spot *ordered)
 {
-    search state;
-    state.frame = frame, state.found = found, state.count = 0;
-    state.noise_margin = measure_noise_margin(frame);
-    pixel seeds[SEEDS_MAX];
+    float strengths[SPOTS_MAX];
+    for (int i = 0; i < count; i++)
+        strengths[i] = spots[i].strength;
+    for (int i = 0; i < count; i++) {
+        int place = 0;
+        for (int other = 0; other < count; other++)
+            place += (strengths[other] > strengths[i]) | ((strengths[other] == strengths[i]) & (other < i));
+        ordered[place] = spots[i];
+    }
+}
+
+KERNEL int spots_find(const spots_frame *frame, const float *hints, int n_hints, uint8_t *workspace, spots_spot *found)
+{
+    spots_spot unordered[SPOTS_MAX];
+    seed seeds[SEEDS_MAX];
+    search state = {.frame = *frame, .noise_margin = measure_noise_margin(frame), .found = unordered};
+    memset(state.right, -1, sizeof state.right); /* so that unused bounds overlap nothing */
     const int n_seeds = spots_seeds(frame, state.noise_margin, workspace, seeds);
-    for (int i = 0; i < n_seeds && state.count < SPOTS_MAX; i++) {
-        const pixel middle = {seeds[i].x + CELL / 2, seeds[i].y + CELL / 2};
-        if (!overlaps_taken(&state, (box){middle.x, middle.y, middle.x, middle.y}))
-            look_at(&state, spots_brightest_in_cell(frame, seeds[i]));
-    }
+    for (int i = 0; i < n_seeds; i++)
+        look_at(&state, seeds[i].x, seeds[i].y, seeds[i].extent);
     for (int i = 0; i < n_hints; i++) {
-        const float x = hints[2 * i] + 0.5f, y = hints[2 * i + 1] + 0.5f;
+        const float x = hints[2 * i], y = hints[2 * i + 1];
         if (x >= 0 && y >= 0 && x < frame->width && y < frame->height)
-            look_at(&state, (pixel){x, y});
+            look_at(&state, most(x - CELL / 2 + 1, 0), most(y - CELL / 2 + 1, 0), SMALL_EXTENT);
     }
+    order_by_strength(unordered, state.count, found);
     return state.count;
 }
