@@ -41,7 +41,7 @@ class Side:
     """Whether one source is ahead of the microphones or behind them, from the bearings heard as the head turns."""
 
     def __init__(self, cone: Cone) -> None:
-        self.behind = False
+        self.behind = self.was_behind = False
         self._anchor = self._last = cone
         self._banked = AT_FIRST  # of the source being behind, as the head faced at the anchor
         self._pending = 0.0  # what the turn since the anchor adds
@@ -88,6 +88,7 @@ class Side:
             odds = -odds
         self._odds = clamp(odds, -FIRMEST, FIRMEST)
         self.behind = self._odds > (0.0 if self.behind else SETTLED)
+        self.was_behind |= self.behind
         if cone.slack_deg < STILL_DEG / 4 and gain and abs(math.log(ratio) - self._pending) < 0.5:
             self._anchor, self._banked, self._pending = cone, self._odds, 0.0
 

@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 from avheadd.fusion.body import View
 from avheadd.fusion.steering import Steering
-from avheadd.fusion.surroundings import Sighting, Surroundings
-from avheadd.fusion.things import Target, Voice
-from avheadd.geometry.axes import clamp
+from avheadd.fusion.surroundings import Surroundings
+from avheadd.fusion.things import Place, Target, Voice
+from avheadd.geometry.axes import wrap_deg
+from avheadd.messages.base import Vector
 from avheadd.units import SECOND
 
 OUT_OF_REACH_DEG = 3.0
@@ -18,10 +20,13 @@ CREDIT = 30  # strides that went the right way, which a light waved against the 
 RETRY = 60 * SECOND
 
 VOTES = 8
-LEAST_VOTES = 4
+LEAST_VOTES = 3
 AGREE_DEG = 6.0
 AGREE_PER_LATERAL_DEG = 0.15
-SAME_VOTE_DEG = 8.0
+MAJORITY = 0.7  # of the votes against, that must agree with each other
+SAME_LIGHT_DEG = 8.0
+STEADY_DEG = 1.0
+FRESH = SECOND // 4
 
 
 class Runaway:
@@ -45,45 +50,59 @@ class Runaway:
                 self.tripped = now if self._strikes >= STRIKES else 0
 
 
+class Vote(NamedTuple):
+    """A sound, and the only light in view."""
+
+    voice: Voice
+    heard_deg: float  # off the microphones' broadside
+    seen_deg: float
+    light_deg: float  # the light's azimuth in the room
+
+    def fits(self, sign: float, offset_deg: float) -> bool:
+        reach = AGREE_DEG + AGREE_PER_LATERAL_DEG * abs(self.heard_deg)
+        return abs(sign * self.heard_deg + offset_deg - self.seen_deg) < reach
+
+
 class Agreement:
-    """Whether sounds come from where the lights are. Each sound that begins with a light in view has one vote."""
+    """Whether sounds come from where the lights are. One unseen talker beside one lamp must not look like a fault, so
+    a disagreement counts once for each place that a light is at."""
 
     def __init__(self) -> None:
-        self._votes: deque[tuple[float, list[float]]] = deque(maxlen=VOTES)  # the sound's angle, and the lights'
-        self.fault = ""
+        self._votes: deque[Vote] = deque(maxlen=VOTES)
 
-    def vote(self, heard_deg: float, seen_deg: list[float]) -> None:
-        self._votes.append((heard_deg, seen_deg))
-        agreed = self._count(1.0, 0.0)
-        offsets = [light - heard for heard, lights in self._votes for light in lights]
-        needed = max(LEAST_VOTES, 2 * agreed + 1, 0.6 * len(self._votes))
-        self.fault = ""
-        if self._count(-1.0, 0.0) >= needed:
-            self.fault = (
-                "Sounds keep coming from the side opposite to the lights: the microphones seem to be swapped. "
-                "Exchange the two numbers of audio.channels, then run avheadd doctor."
+    def watch(self, voice: Voice, light: Place) -> None:
+        earlier = [vote for vote in self._votes if abs(wrap_deg(vote.light_deg - light.azimuth_deg)) < SAME_LIGHT_DEG]
+        if not any(vote.voice is voice for vote in earlier):
+            seen = math.degrees(math.asin(voice.cone.sine_of(light.point_at(voice.cone.t))))
+            for vote in earlier:
+                self._votes.remove(vote)
+            self._votes.append(Vote(voice, voice.lateral_deg, seen, light.azimuth_deg))
+
+    def fault(self) -> str:
+        against = [vote for vote in self._votes if not vote.fits(1.0, 0.0)]
+        agreed = len(self._votes) - len(against)
+        needed = max(LEAST_VOTES, 2 * agreed + 1, MAJORITY * len(against))
+        mirrored = [vote for vote in against if vote.fits(-1.0, 0.0)]
+        # With swapped microphones the head turns away from the lights, so it may get only the one chance to tell.
+        if len(mirrored) >= needed or (not agreed and any(vote.voice.side.was_behind for vote in mirrored)):
+            return (
+                "Ears and eyes disagree: sounds come from the side opposite to the lights, so the microphones seem to "
+                "be swapped. Exchange the two numbers of audio.channels, then run avheadd doctor."
             )
-        elif any(self._count(1.0, offset) >= needed for offset in offsets):
-            self.fault = (
+        offsets = [vote.seen_deg - vote.heard_deg for vote in against]
+        if any(sum(vote.fits(1.0, offset) for vote in against) >= needed for offset in offsets):
+            return (
                 "Ears and eyes keep disagreeing about where things are: a microphone or a camera may have moved. "
                 "Run avheadd-calibrate --record 60s."
             )
-
-    def _count(self, sign: float, offset_deg: float) -> int:
-        """How many votes fit `light = sign * sound + offset`."""
-        return sum(
-            min(abs(sign * heard + offset_deg - light) for light in lights)
-            < AGREE_DEG + AGREE_PER_LATERAL_DEG * abs(heard)
-            for heard, lights in self._votes
-        )
+        return ""
 
 
 class Checks:
     def __init__(self) -> None:
         self._joints = {"pan": Runaway(), "tilt": Runaway()}
         self._agreement = Agreement()
-        self._voted: set[Voice] = set()
-        self._ever_ahead = False
+        self._ever_ahead = False  # a turn toward a sound has brought it closer, so the signs are right
         self._out_of_reach = ""
 
     def runaway(self, now: int) -> bool:
@@ -91,19 +110,18 @@ class Checks:
         tripped = max(self._joints["pan"].tripped, self._joints["tilt"].tripped)
         return bool(tripped) and now - tripped < RETRY
 
-    def watch(self, sensor: str, sighting: Sighting, view: View, now: int) -> None:
-        id, (u, v, _), _ = sighting
-        if sensor == "blobs":
-            self._joints["pan"].watch(id, view.pan_deg, -math.degrees(math.atan(u)), now)
-            self._joints["tilt"].watch(id, view.tilt_deg, -math.degrees(math.atan2(v, math.hypot(1, u))), now)
+    def watch(self, light: int, uvd: Vector, view: View, now: int) -> None:
+        u, v, _ = uvd
+        self._joints["pan"].watch(light, view.pan_deg, -math.degrees(math.atan(u)), now)
+        self._joints["tilt"].watch(light, view.tilt_deg, -math.degrees(math.atan2(v, math.hypot(1, u))), now)
 
     def update(self, surroundings: Surroundings, target: Target | None, steering: Steering, now: int) -> None:
-        self._voted.intersection_update(surroundings.voices)
-        for voice in surroundings.voices:
-            self._ever_ahead |= voice.side.settled and not voice.side.behind and voice.seen_at is not None
-            if voice not in self._voted and voice.sounding and not voice.doubted and voice.cone.slack_deg < 0.5:
-                self._vote(voice, surroundings)
-        self._out_of_reach = self._reach_fault(steering.short_deg) if target else ""
+        lights = [place for place in surroundings.places if place.visible]
+        voices = [voice for voice in surroundings.voices if voice.sounding and not voice.doubted]
+        self._ever_ahead |= any(voice.side.settled and not voice.side.was_behind for voice in voices)
+        if len(lights) == len(voices) == 1 and voices[0].cone.slack_deg < STEADY_DEG and now - voices[0].met < FRESH:
+            self._agreement.watch(voices[0], lights[0])
+        self._out_of_reach = self._reach_fault(target, *steering.short_deg) if target else ""
 
     def faults(self) -> list[str]:
         reversed_joints = [
@@ -112,20 +130,19 @@ class Checks:
             for name, joint in self._joints.items()
             if joint.tripped
         ]
-        return reversed_joints + [fault for fault in (self._agreement.fault, self._out_of_reach) if fault]
+        return reversed_joints + [fault for fault in (self._agreement.fault(), self._out_of_reach) if fault]
 
-    def _vote(self, voice: Voice, surroundings: Surroundings) -> None:
-        sines = [voice.cone.sine_of(place.point_at(voice.cone.t)) for place in surroundings.places if place.visible]
-        if sines:
-            self._voted.add(voice)
-            self._agreement.vote(voice.lateral_deg, [math.degrees(math.asin(clamp(sine, -1, 1))) for sine in sines])
-
-    def _reach_fault(self, short_deg: tuple[float, float]) -> str:
-        pan, tilt = short_deg
-        if max(abs(pan), abs(tilt)) < OUT_OF_REACH_DEG:
+    def _reach_fault(self, target: Target, pan_short_deg: float, tilt_short_deg: float) -> str:
+        if abs(pan_short_deg) >= OUT_OF_REACH_DEG:
+            joint, where = "pan", f"pan limit, to the {'left' if pan_short_deg > 0 else 'right'}"
+        elif abs(tilt_short_deg) >= OUT_OF_REACH_DEG and (isinstance(target, Place) or target.seen_at):
+            joint, where = "tilt", "tilt limit"
+        else:
             return ""
-        joint, side = ("pan", "left" if pan > 0 else "right") if abs(pan) >= OUT_OF_REACH_DEG else ("tilt", "")
-        where = f"beyond the pan limit, to the {side}" if side else "beyond the tilt limit"
-        return (
-            f"The target is {where}, so the head waits there. If the neck can go further, set servo.{joint}.travel_deg."
-        )
+        fault = f"The target is beyond the {where}, so the head has stopped there. "
+        if isinstance(target, Voice) and target.side.was_behind and not self._ever_ahead:
+            return fault + (
+                "Turning toward it kept increasing the error: if it is really in front of the head, the microphones "
+                "are swapped or the pan servo is reversed. Run avheadd doctor."
+            )
+        return fault + f"If the neck can go further, widen servo.{joint}.travel_deg."

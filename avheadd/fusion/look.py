@@ -5,6 +5,7 @@ import math
 from avheadd.fusion.body import Body
 from avheadd.fusion.steering import Steering
 from avheadd.fusion.things import Place, Target, Voice
+from avheadd.geometry.axes import clamp
 from avheadd.geometry.ears import USUAL_DISTANCE
 from avheadd.messages.attention import Gaze
 from avheadd.units import MILLISECOND
@@ -13,6 +14,7 @@ SEEN_DEADBAND_DEG = 0.4
 HEARD_DEADBAND_DEG = 0.8
 PAUSE = 300 * MILLISECOND  # at each stop, for late frames to come in
 GLANCE_DEG = 15.0  # enough of a turn to tell front from back
+SHORT_DEG = 1.0  # the ears leave the last of a turn to the eyes, so that their error is not an overshoot
 HOPELESS_DEG = 25.0  # a sound this far beyond the pan limit isn't searched for
 
 Stop = tuple[float, float, str]  # pan and tilt, from the sound and from eye level, and what the stop is for
@@ -23,6 +25,8 @@ class Look:
         self.target, self.reason = target, reason
         self.arrived = 0  # when the head first faced the target
         self._body, self._steering = body, steering
+        self._from_deg = body.poses.at(now)[0]
+        self._search_deg = 0.0
         self._stops: list[Stop] = []
         self._stopped = 0  # when the head reached the stop that it is at
         self._planned = isinstance(target, Place)
@@ -43,6 +47,8 @@ class Look:
         assert isinstance(target, Voice)
         pan, tilt = self._body.aim(target.azimuth_deg, 0.0, USUAL_DISTANCE)[0], steering.tilt.rest_deg
         pan, reason = steering.way_to(pan, target.side.settled), self.reason
+        if self._search_deg and not self.complete:
+            pan -= clamp(pan - self._from_deg, -SHORT_DEG, SHORT_DEG)
         if self._stops:
             aside, up, reason = self._stops[0]
             pan, tilt = pan + aside, tilt + up
@@ -53,7 +59,7 @@ class Look:
     def advance(self, now: int, search_deg: float) -> None:
         """`search_deg` is how far up and down to search, or 0 for not at all."""
         target = self.target
-        target.attended = now
+        target.attended, self._search_deg = now, search_deg
         if isinstance(target, Voice) and target.seen_at:
             self._stops, self._planned = [], True
         elif isinstance(target, Voice) and target.side.settled and self._stops and self._stops[-1][0]:
@@ -71,15 +77,15 @@ class Look:
         if self._planned:
             del self._stops[0]
         else:
-            self._stops, self._planned = self._plan(target, search_deg), True
+            self._stops, self._planned = self._plan(target), True
 
-    def _plan(self, voice: Voice, search_deg: float) -> list[Stop]:
+    def _plan(self, voice: Voice) -> list[Stop]:
         short = self._steering.short_deg[0]
         if voice.searched or voice.found or abs(short) > HOPELESS_DEG:
             return []
         voice.searched = True
         stops: list[Stop] = []
-        if search_deg:
+        if search_deg := self._search_deg:
             stops = [(0.0, search_deg, "searching above"), (0.0, -search_deg, "searching below")]
         if voice.sounding and not (voice.side.settled or short) and self._body.poses.latest:
             stops.append((self._glance_deg(voice), 0.0, "glancing aside, to tell front from back"))

@@ -57,6 +57,8 @@ class FusionStage(Stage):
         self._awaits_pose = config.servo is not None
         self._mode = Mode(t=0)
         self._held_until = 0
+        self._idle_since = 0
+        self._rest_after = settings.rest_after * SECOND
         self._cameras_until = 0
         self._next_belief = 0
         self._handlers: dict[type[Message], Callable[[Any, int], Sequence[Message]]] = {
@@ -86,8 +88,12 @@ class FusionStage(Stage):
         elif attention.look:
             attention.look.advance(now, self._search_deg if now < self._cameras_until else 0.0)
         messages = list(self._react(None, now, choose=True))
-        if not attention.look and not held:
+        if attention.look or held or not self._idle_since:
+            self._idle_since = now
+        elif now - self._idle_since < self._rest_after:
             self._steering.hold(now, "nothing needs a look")
+        elif gaze := self._steering.rest(now):
+            messages.append(gaze)
         if repeated := self._steering.repeat(now):
             messages.append(repeated)
         objects = describe(surroundings, attention, self._steering, self._body.heading_deg, held, now)
@@ -125,7 +131,7 @@ class FusionStage(Stage):
         view = self._body.view(message.t)
         if appeared := self._surroundings.see(sensor, message.run, sightings, view, now):
             self._surroundings.join()
-        self._checks.watch(sensor, sightings[0], view, now)
+        self._checks.watch(sightings[0][0], sightings[0][1], view, now)
         return self._react(message, now, choose=appeared)
 
     def _on_scores(self, scores: Scores, now: int) -> Sequence[Message]:

@@ -71,6 +71,9 @@ class Steering:
             self.point(pose.pan_deg, pose.tilt_deg, now, reason)
             self._sent = 0
 
+    def rest(self, now: int) -> Gaze | None:
+        return self.point(self.pan.rest_deg, self.tilt.rest_deg, now, "resting", deadband=ARRIVED_DEG)
+
     def repeat(self, now: int) -> Gaze | None:
         if not (gaze := self.gaze) or now - self._sent < REPEAT:
             return None

@@ -133,3 +133,10 @@ def test_the_calibrated_clock_offset_and_microphones_place_a_sound():
 
     (gaze,) = stage.handle(Sound(t=45 * 10**7 - 1, sources=[Source(1, 0.0, 25.0, 1.0)]), 6 * 10**8)
     assert gaze.pan_deg == pytest.approx(25, abs=0.1)
+
+
+def test_with_nothing_to_look_at_the_head_returns_to_rest():
+    rig = Rig("[attention]\nrest_after = 5\n[servo.pan]\nrest_deg = 10").visit(Actor(70, sound="", look="red"))
+
+    assert rig.run(4).pan == pytest.approx(70, abs=1)
+    assert rig.run(2).pan == 10
