@@ -4,14 +4,14 @@ from collections import deque
 
 import numpy as np
 
-from avheadd.classify.spectra import COLUMNS, Analyser, Floats
+from avheadd.classify.spectra import COLUMNS, HOP_S, Analyser, Floats, levels
 from avheadd.classify.taught import LENGTHS
 from avheadd.messages.hearing import Pcm, Sound, Source
 from avheadd.units import MILLISECOND, SECOND
 
 KEPT = SECOND
 LEAD_IN = 24 * MILLISECOND  # from a sound's onset to its first bearing
-PAUSED_S = 0.1  # a bearing older than this is only remembered
+FADED_DB = 20.0
 
 
 class Episode:
@@ -30,6 +30,12 @@ class Episode:
     @property
     def t_start(self) -> int:
         return max(self.began, self.t - KEPT)
+
+    def has_news(self) -> bool:
+        """Whether there has been more than echo or silence since it was last named."""
+        level = levels(self.rows)
+        new = max(round((self.t - self.named) / SECOND / HOP_S), 1)
+        return bool(level[-new:].max() > level.max() - FADED_DB)
 
     def extend(self, blocks: deque[Pcm]) -> None:
         rate = blocks[-1].rate
@@ -59,8 +65,9 @@ class Listener:
 
     def follow(self, sound: Sound) -> None:
         """An episode ends when its source has been silent, or talked over, for as long as sound is kept."""
-        if not sound.sources or (source := sound.sources[0]).age_s > PAUSED_S:
+        if not sound.sources:
             return
+        source = sound.sources[0]
         episode = self._episodes.get(source.id)
         if episode is None or not 0 <= sound.t - episode.sounded < KEPT:
             self._episodes = {key: old for key, old in self._episodes.items() if 0 <= sound.t - old.sounded < KEPT}

@@ -1,10 +1,12 @@
 """Sound at any rate as a row of numbers every 16 ms: a log-mel spectrum, and how tonal and how spiky it is."""
 
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 HOP_S = 0.016
 WINDOW_S = 2 * HOP_S
@@ -18,10 +20,10 @@ SILENCE = 1e-14  # of power, where full scale is 1
 
 
 def _mel_bank() -> Floats:
-    def mel(hz: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.log1p(hz / 700)
+    def mel(hz: Floats | float) -> Floats:
+        return np.asarray(np.log1p(hz / 700))
 
-    edges = np.linspace(*mel(np.array([LOWEST_HZ, HIGHEST_HZ])), BANDS + 2)
+    edges = np.linspace(mel(LOWEST_HZ), mel(HIGHEST_HZ), BANDS + 2)
     distance = np.abs(mel(np.arange(BINS) / WINDOW_S)[:, None] - edges[1:-1]) / (edges[1] - edges[0])
     bank: Floats = np.maximum(1 - distance, 0).astype(np.float32)
     return bank

@@ -62,6 +62,9 @@ class ClassifyStage(Stage):
         episode.extend(self._listener.blocks)
         if len(episode.rows) < LENGTHS[0]:
             return ()
+        if not episode.has_news():
+            episode.named = t
+            return ()
         scores = self._taught.name(episode.rows)
         if not scores and t - episode.began < PATIENCE:
             return ()

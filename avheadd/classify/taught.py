@@ -25,17 +25,21 @@ RIDGE = 0.1
 LEAST_SCORE = 0.3
 
 
+def _window_power(rows: Floats, length: int) -> Floats:
+    return np.convolve(10 ** (levels(rows).astype(np.float64) / 10), np.ones(length), "valid")
+
+
 def loud_windows(clip: Floats, length: int, stride: int = STRIDE) -> tuple[Floats, np.ndarray]:
-    """A view of all the clip's windows, and which of them to use. A short clip is followed by silence."""
+    """A view of all the clip's windows, and which of them to use. A short clip is drawn out with its last row."""
     if len(clip) < length:
         clip = np.pad(clip, ((0, length - len(clip)), (0, 0)), mode="edge")
-    power = np.convolve(10 ** (levels(clip).astype(np.float64) / 10), np.ones(length), "valid")[::stride]
+    power = _window_power(clip, length)[::stride]
     windows = sliding_window_view(clip, length, axis=0)[::stride].transpose(0, 2, 1)
     return windows, np.flatnonzero(power >= power.max() * 10 ** (-LOUD_DB / 10))
 
 
 def _evenly(items: np.ndarray, most: int) -> np.ndarray:
-    return items[np.linspace(0, len(items) - 1, min(len(items), max(most, 1))).round().astype(int)]
+    return items.take(np.linspace(0, len(items) - 1, min(len(items), max(most, 1))).round().astype(int), axis=0)
 
 
 def _examples(clips: Sequence[Floats], length: int, most: int) -> Floats:
@@ -95,10 +99,11 @@ class TaughtSounds:
             self._models[length] = WindowModel(self._lessons, length)
 
     def name(self, rows: Floats) -> dict[str, float]:
-        """Scores for the sound at the end of these spectra, or none for "unknown"."""
+        """Scores for the loudest of the longest windows that fit in these spectra, or none for "unknown"."""
         length = max((length for length in self._models if length <= len(rows)), default=0)
         if not length:
             return {}
         model = self._models[length]
-        scores = model.scores(rows[None, -length:])[0]
+        start = int(_window_power(rows, length).argmax())
+        scores = model.scores(rows[None, start : start + length])[0]
         return dict(zip(model.labels, scores.tolist(), strict=True)) if scores.max() >= LEAST_SCORE else {}

@@ -8,12 +8,13 @@ from avheadd.fusion.msom import MSOM
 
 
 class LabelledMap:
-    def __init__(self, store: Store, name: str, side: int, audio: Labels, visual: Labels, seed: int | None) -> None:
-        """Weights that weren't stored are random, or with no `seed` zero."""
+    def __init__(self, store: Store, name: str, audio: Labels, visual: Labels, spread: Floats, seed: int = 0) -> None:
+        """`spread` is a square with a number for each node. Weights that weren't stored are random up to that."""
+        side = len(spread)
         self._name, self.side, self._sizes = name, side, (len(audio), len(visual))
         random, halves = np.random.default_rng(seed), []
         for labels in (audio, visual):
-            fill = 0.0 if seed is None else random.random((side, side, len(labels)))
+            fill = spread[..., None] * random.random((side, side, len(labels)))
             half = store.take(f"{name}.{labels.modality}", side, side, labels, fill=fill).clip(0, 1)
             halves.append(half.reshape(side * side, len(labels)) if labels else np.zeros((side * side, 1)))
         self.som = MSOM(side, side, halves[0].shape[1], halves[1].shape[1])

@@ -29,7 +29,7 @@ LEAST_SHARE = 0.15  # of a look, for a sound to learn from it
 class PairMap:
     def __init__(self, store: Store, audio: Labels, visual: Labels) -> None:
         side = int(np.clip(math.ceil(math.sqrt(NODES_PER_LABEL * max(len(audio), len(visual)))), *SIDES))
-        self.map = LabelledMap(store, "pairs", side, audio, visual, seed=None)
+        self.map = LabelledMap(store, "pairs", audio, visual, spread=np.zeros((side, side)))
         self.looks = store.take("pairs.looks", side, side).ravel()
         self._sole = store.take("pairs.sole", side, side).ravel().clip(0, 1)  # the node is its sound's only look
         self._several = store.take("pairs.several", audio).clip(0, 1)
@@ -136,4 +136,4 @@ class PairMap:
         self._upheaval[sound] = 0
 
     def _one_hot(self, sound: int) -> Floats:
-        return (np.arange(len(self._several)) == sound).astype(np.float64)
+        return np.eye(1, len(self._several), sound).ravel()

@@ -44,8 +44,9 @@ class Notes:
 class Paper(Learner[Notes]):
     def __init__(self, store: Store, audio: Labels, visual: Labels, k_head: float, seed: int) -> None:
         self._audio, self._visual, self._k_head = audio, visual, k_head
-        self.map = LabelledMap(store, "paper", SIDE, audio, visual, seed)
         self._looks = store.take("paper.looks", SIDE, SIDE).ravel()
+        unused = np.where(self._looks, 0.0, 1.0).reshape(SIDE, SIDE)  # a new class must not disturb the others
+        self.map = LabelledMap(store, "paper", audio, visual, unused, seed)
         self._checked = store.take("paper.checked", audio, visual)
         self._confirmed = store.take("paper.confirmed", audio, visual)
 

@@ -69,9 +69,8 @@ class Reliability:
         return evidence
 
     def likelihood(self, evidence: Evidence | None) -> Floats:
-        if evidence is None:
-            return np.ones(self._size)
-        return self._stuck @ self._of(evidence)
+        likelihood: Floats = self._stuck @ self._of(evidence) if evidence else np.ones(self._size)
+        return likelihood
 
     def learn(self, evidence: Evidence, truth: Floats) -> None:
         """Counts the encounter's errors, given the chance that each class was the true one."""
