@@ -12,6 +12,8 @@ BAUDS_uno = 115200
 BAUDS_nano = 115200
 BAUDS_nano-old = 57600
 BAUDS_any = 115200 57600
+# avrdude takes a minute to give up on the wrong baud rate, and never gives up on a port that has gone.
+PATIENCE_S = 20
 
 SOURCES = atmega328p.c core.c framing.c motion.c
 AVR_FLAGS = -mmcu=atmega328p -DF_CPU=16000000UL -std=gnu11 -Os -Wall -Wextra
@@ -43,7 +45,7 @@ flash: $(BUILD)/avhead.hex
 	@flock -n "$$PORT" true || { echo "$$PORT is in use. Stop avheadd first." >&2; exit 1; }
 	@for baud in $(BAUDS_$(BOARD)); do \
 	    echo "Flashing $$PORT at $$baud baud"; \
-	    avrdude -p atmega328p -c arduino -P "$$PORT" -b $$baud -D -U flash:w:$<:i && exit; \
+	    timeout --foreground $(PATIENCE_S) avrdude -p atmega328p -c arduino -P "$$PORT" -b $$baud -D -U flash:w:$<:i && exit; \
 	done; echo "No bootloader answered on $$PORT. Check the cable, and that the board is an Uno or Nano." >&2; exit 1
 
 clean:

@@ -24,9 +24,10 @@
 
 enum { HZ = 16000000, SLICE = HZ / 1000, TIME_EVERY = HZ / 10 };
 enum { RAM_START = 0x100, RAM_SIZE = 0x800, SPARE_FLASH = 0x6000, BOOT_SECTION = 0x7800 };
-enum { MCUSR = 0x54, EXTRF = 2 };
+enum { MCUSR = 0x54, EXTRF = 2, LOST_ON_OPENING = 4 };
 #define MOST_CATCH_UP_S 0.05 /* a starved chip must not race ahead and find its host silent */
 
+static const uint8_t endless_loop[] = {0x78, 0x94, 0xFF, 0xCF}; /* sei, then jump to self */
 static avr_t *avr;
 static int master, openings, uart_has_room = 1;
 
@@ -95,8 +96,7 @@ static void reset(int keep_ram) {
 }
 
 static void hang(void) {
-    static const uint8_t loop[] = {0x78, 0x94, 0xFF, 0xCF}; /* sei, then jump to self */
-    memcpy(avr->flash + SPARE_FLASH, loop, sizeof loop);
+    memcpy(avr->flash + SPARE_FLASH, endless_loop, sizeof endless_loop);
     avr->pc = SPARE_FLASH;
     avr->state = cpu_Running;
 }
@@ -118,15 +118,19 @@ static int between_pulses(void) {
     return !(port.pin & 6);
 }
 
-/* The reset on opening waits for the host's first byte, so that a slow host can't miss the bootloader. */
+/* A board loses the first bytes after its port is opened, and avrdude counts on that. The reset waits for them, so
+ * that a slow host can't miss the bootloader. */
 static void pass_bytes(void) {
+    static int to_lose;
     char events[4096];
     for (uint8_t byte; uart_has_room && read(master, &byte, 1) == 1;) {
-        if (read(openings, events, sizeof events) > 0) {
+        if (read(openings, events, sizeof events) > 0) to_lose = LOST_ON_OPENING;
+        if (!to_lose) {
+            avr_raise_irq(uart(UART_IRQ_INPUT), byte);
+        } else if (!--to_lose) {
             reset(1);
             for (avr_cycle_count_t ready = avr->cycle + SLICE; avr->cycle < ready;) avr_run(avr);
         }
-        avr_raise_irq(uart(UART_IRQ_INPUT), byte);
     }
 }
 
@@ -145,6 +149,7 @@ static int load(const char *path) {
     avr_init(avr);
     firmware.frequency = HZ;
     avr_load_firmware(avr, &firmware);
+    if (firmware.flashbase) memcpy(avr->flash, endless_loop, sizeof endless_loop); /* the factory's sketch */
     avr->pc = avr->reset_pc = firmware.flashbase;
     avr->sleep = never_sleep;
     return 1;
