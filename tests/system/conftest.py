@@ -1,0 +1,1 @@
+from tests.servo.chip import chip  # noqa: F401

@@ -1,0 +1,91 @@
+"""The virtual machine's devices as a head, and a daemon in it as the tests see it."""
+
+import io
+import json
+import shlex
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from tests.rigs.vm import PATIENCE_S
+
+SCRIPTS = Path(__file__).parent / "guest"
+RATE, SPACING, SPEED_OF_SOUND = 16_000, 0.16, 343.0
+MIRROR = "/tmp/mirror"
+
+# Small and slow, for an emulated CPU.
+CONFIG = f"""\
+[audio]
+device = "hw:0,1"
+mic_spacing = {SPACING}
+rate = {RATE}
+
+[video]
+left = 0
+right = 1
+width = 320
+height = 180
+fps = 5
+
+[daemon]
+frozen_after = 60
+"""
+
+
+def noise_bursts(azimuth_deg):
+    """A WAV file of what the microphones would hear from far away."""
+    generator, count = np.random.default_rng(1), 4 * RATE
+    source = generator.normal(0, 0.1, count) * (np.arange(count) % (RATE // 2) > RATE // 5)
+    delay = SPACING * np.sin(np.radians(azimuth_deg)) / SPEED_OF_SOUND
+    right = np.fft.irfft(np.fft.rfft(source) * np.exp(-2j * np.pi * np.fft.rfftfreq(count, 1 / RATE) * delay))
+    file = io.BytesIO()
+    soundfile.write(file, np.stack([source, right], 1) + generator.normal(0, 1e-3, (count, 2)), RATE, format="WAV")
+    return file.getvalue()
+
+
+class GuestHead:
+    """Subscribes as `user`, with the guest's `python`, to the daemon of the systemd unit `unit`."""
+
+    def __init__(self, vm, unit, endpoint, python, user):
+        self._vm, self._unit, self._python, self._user = vm, unit, python, user
+        for script in SCRIPTS.glob("*.py"):
+            vm.write(f"/tmp/{script.name}", script.read_text())
+        vm.run(shlex.join([python, "/tmp/mirror.py", endpoint, MIRROR]) + " &", user)
+
+    def log(self):
+        return self._vm.run(f"journalctl --sync; journalctl --unit={self._unit} --output=cat").stdout
+
+    def wait(self, topic, condition=lambda message: True):
+        """The first message seen from now on that meets `condition`."""
+        deadline, message = time.monotonic() + PATIENCE_S / 2, None
+        while time.monotonic() < deadline:
+            text = self._vm.run(f"rm -f {MIRROR}/{topic}; sleep 0.3; cat {MIRROR}/{topic}", check=False).stdout
+            if text and condition(message := json.loads(text)):
+                return message
+        raise AssertionError(f"No such {topic}. The last was {message}\n{self.log()}")
+
+    def wait_for_worker(self, name, state="running"):
+        status = self.wait("status", lambda status: status["workers"].get(name, {}).get("state") == state)
+        return status["workers"][name]
+
+    def wait_until_running(self):
+        status = self.wait("status", lambda status: all(w["state"] == "running" for w in status["workers"].values()))
+        return status["workers"]
+
+    def middle_rows(self):
+        """Of the left and the right picture, as BGR."""
+        return np.array(json.loads(self._vm.run([self._python, "/tmp/snapshot.py"], self._user).stdout))
+
+    @contextmanager
+    def hearing(self, azimuth_deg):
+        """Plays into the loopback card. `plughw` converts to the format in which the daemon has opened it."""
+        self._vm.write("/tmp/bursts.wav", noise_bursts(azimuth_deg))
+        loop = "while :; do aplay --quiet --device=plughw:0,0 /tmp/bursts.wav; done"
+        self._vm.run(["systemd-run", "--unit=talker", "--collect", "sh", "-c", loop])
+        try:
+            yield
+        finally:
+            self._vm.run("systemctl stop talker")
