@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 
 RUN_PACKAGES := python3 python3-venv python3-dev gcc libc6-dev libportaudio2
-TEST_PACKAGES := git pulseaudio pulseaudio-utils libasound2-plugins gcc-avr avr-libc avrdude libsimavr-dev libelf-dev \
+TEST_PACKAGES := git pulseaudio pulseaudio-utils libasound2-plugins gcc-avr avr-libc avrdude arduino-core-avr libsimavr-dev libelf-dev \
 	qemu-system-x86 busybox-static cpio kmod systemd udev alsa-utils v4l-utils iproute2 libzmq3-dev chromium \
 	fonts-dejavu-core gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libfftw3-dev
 COMPILED := pyproject.toml setup.py $(shell find csrc firmware -name '*.pyx' -o -name '*.[ch]')
@@ -30,8 +30,9 @@ clean:
 
 .venv/installed: $(COMPILED)
 	@scripts/apt-install $(RUN_PACKAGES)
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(PIP) --editable '.$(EXTRAS)'
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing avheadd into .venv and compiling its kernels. This takes a minute or two."
+	@$(PIP) --editable '.$(EXTRAS)'
 	@touch $@
 
 .venv/developing: $(COMPILED) Makefile

@@ -63,5 +63,6 @@ WORKERS = (
     ),
 )
 
-# The world goes on whatever the config says, so no section restarts it.
-SIMULATOR = Worker("sim", "avheadd.sim.workers:world", listens=(), enabled=lambda config: True, sections=())
+SIMULATOR = Worker(
+    "sim", "avheadd.sim.workers:world", listens=(), enabled=lambda config: True, sections=("audio", "video")
+)
