@@ -22,7 +22,10 @@ class Attention(Section, frozen=True, kw_only=True):
         float, about("How long the head stays on one sound while another also deserves a look.", "s", ge=0.5, le=600)
     ] = 3.0
     rest_after: Annotated[
-        float, about("With nothing to look at for this long, the head returns to its rest pose.", "s", ge=1, le=1e9)
+        float,
+        about(
+            "With nothing to hear or to look at for this long, the head returns to its rest pose.", "s", ge=1, le=1e9
+        ),
     ] = 60.0
     forget_after: Annotated[
         float, about("An object that is neither heard nor seen for this long leaves the map.", "s", ge=1, le=86_400)

@@ -123,7 +123,9 @@ class Naming:
             self._observe(voice, {}, None, now)
         elif voice.decision is None:
             self._observe(voice, None, None, now)
-        if (place := voice.seen_at) and now - place.named >= SOUNDING_FRAME:
+        place = voice.seen_at
+        # A light that is only near the bearing must not spare the look that would tell whether it is the source.
+        if place and now - place.named >= SOUNDING_FRAME and (voice.faced or voice.miss_deg(place) < _reach_deg(voice)):
             encounter.place = place
             self._observe(voice, None, self._frame(place, now), now)
             if voice.cone.slack_deg < PAIR_DEG / 2 or not voice.sounding:
@@ -143,7 +145,7 @@ class Naming:
         return {place.look: 1.0} if place.look and not _classified(place, now) else None
 
     def _believable(self, voice: Voice, place: Place) -> bool:
-        reach = PAIR_DEG + PAIR_PER_LATERAL_DEG * abs(voice.lateral_deg)
+        reach = _reach_deg(voice)
         speech = voice.decision is not None and voice.decision.audio == SPEECH
         if place.look == FACE and speech:
             return voice.miss_deg(place) < 2 * reach
@@ -159,6 +161,10 @@ class Naming:
             self._mfi.release(voice)
         else:
             self._mfi.discard(voice)
+
+
+def _reach_deg(voice: Voice) -> float:
+    return PAIR_DEG + PAIR_PER_LATERAL_DEG * abs(voice.lateral_deg)
 
 
 def _classified(place: Place, now: int) -> bool:

@@ -10,6 +10,7 @@ from avheadd.config import Config
 from avheadd.fusion import belief
 from avheadd.fusion.attention import Attention
 from avheadd.fusion.body import Body
+from avheadd.fusion.checkpoint import Checkpoint, KeptPlace
 from avheadd.fusion.checks import Checks
 from avheadd.fusion.mfi import MFI, StateError
 from avheadd.fusion.naming import Naming
@@ -57,7 +58,7 @@ class FusionStage(Stage):
         self._awaits_pose = config.servo is not None
         self._mode = Mode(t=0)
         self._held_until = 0
-        self._idle_since = 0
+        self._busy_at = 0
         self._rest_after = settings.rest_after * SECOND
         self._cameras_until = 0
         self._next_belief = 0
@@ -87,13 +88,11 @@ class FusionStage(Stage):
             self._stand_down(held, now)
         elif attention.look:
             attention.look.advance(now, self._search_deg if now < self._cameras_until else 0.0)
+        if attention.look or held or surroundings.voices or not self._busy_at:
+            self._busy_at = now
         messages = list(self._react(None, now, choose=True))
-        if attention.look or held or not self._idle_since:
-            self._idle_since = now
-        elif now - self._idle_since < self._rest_after:
-            self._steering.hold(now, "nothing needs a look")
-        elif gaze := self._steering.rest(now):
-            messages.append(gaze)
+        if not (attention.look or held):
+            messages += self._idle(now)
         if repeated := self._steering.repeat(now):
             messages.append(repeated)
         objects = describe(surroundings, attention, self._steering, self._body.heading_deg, held, now)
@@ -107,6 +106,31 @@ class FusionStage(Stage):
 
     def details(self) -> dict[str, Any]:
         return {"policy": self.mfi.policy, "frozen": self.mfi.frozen}
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(
+            memory=self.mfi.to_bytes(),
+            frozen=self.mfi.frozen,
+            mode=self._mode,
+            heading_deg=self._body.heading_deg,
+            pose=self._body.poses.latest,
+            gaze=self._steering.gaze,
+            held_until=self._held_until,
+            busy_at=self._busy_at,
+            last_id=self._surroundings.last_id,
+            places=[KeptPlace.of(place) for place in self._surroundings.places],
+        )
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        self.mfi.restore(checkpoint.memory)
+        self.mfi.frozen = checkpoint.frozen
+        self._on_mode(checkpoint.mode, 0)
+        if checkpoint.pose:
+            self._on_pose(checkpoint.pose, 0)
+        self._body.heading_deg, self._steering.gaze = checkpoint.heading_deg, checkpoint.gaze
+        self._held_until, self._busy_at = checkpoint.held_until, checkpoint.busy_at
+        self._surroundings.last_id = checkpoint.last_id
+        self._surroundings.places = [kept.revived() for kept in checkpoint.places]
 
     def _on_sound(self, sound: Sound, now: int) -> Sequence[Message]:
         new = self._surroundings.hear(sound, now)
@@ -207,6 +231,13 @@ class FusionStage(Stage):
         if self._naming.paused:
             for voice in self._surroundings.voices:
                 voice.doubted_until = now + OWN_SPEECH_FADES
+
+    def _idle(self, now: int) -> Sequence[Message]:
+        if now - self._busy_at < self._rest_after:
+            self._steering.hold(now, "nothing needs a look")
+        elif gaze := self._steering.rest(now):
+            return (gaze,)
+        return ()
 
     def _react(self, cause: Message | None, now: int, choose: bool) -> Sequence[Message]:
         if self._held(now):

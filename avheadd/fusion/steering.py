@@ -8,7 +8,7 @@ from avheadd.geometry.neck import PoseHistory
 from avheadd.messages.attention import Gaze
 from avheadd.units import SECOND
 
-REPEAT = SECOND // 4  # so that a restarted servo worker resumes
+REPEAT = SECOND // 5  # so that a restarted servo worker resumes
 ARRIVED_DEG = 2.5
 LONG_WAY_GAIN_DEG = 30.0  # what the far limit must gain on the near one to be worth crossing to
 LATE_S = 0.5  # a head that is this much later than it should be is taken to have got as far as it will
@@ -24,7 +24,6 @@ class Steering:
         self.short_deg = (0.0, 0.0)  # how far the limits keep the pan and the tilt from where they were sent
         self._pan_limits, self._tilt_limits = self.pan.limits_deg, self.tilt.limits_deg
         self._poses = poses
-        self._sent = 0
         self._due = 0
 
     def reaches(self, azimuth_deg: float) -> bool:
@@ -58,7 +57,6 @@ class Steering:
                     )
                 return None
         self.gaze = Gaze(t=now, pan_deg=pan, tilt_deg=tilt, object=object, reason=reason)
-        self._sent = now
         if not gaze or step > ARRIVED_DEG:
             self._due = 0
         return self.gaze
@@ -68,17 +66,16 @@ class Steering:
         if self.gaze:
             self.point(self.gaze.pan_deg, self.gaze.tilt_deg, now, reason, deadband=math.inf)
         elif (pose := self._poses.latest) and not pose.moving:
-            self.point(pose.pan_deg, pose.tilt_deg, now, reason)
-            self._sent = 0
+            self.point(pose.pan_deg, pose.tilt_deg, now - REPEAT, reason)  # and so due to be repeated
 
     def rest(self, now: int) -> Gaze | None:
         return self.point(self.pan.rest_deg, self.tilt.rest_deg, now, "resting", deadband=ARRIVED_DEG)
 
     def repeat(self, now: int) -> Gaze | None:
-        if not (gaze := self.gaze) or now - self._sent < REPEAT:
+        if not (gaze := self.gaze) or now - gaze.t < REPEAT:
             return None
-        self._sent = now
-        return Gaze(t=now, pan_deg=gaze.pan_deg, tilt_deg=gaze.tilt_deg, object=gaze.object, reason=gaze.reason)
+        self.gaze = Gaze(t=now, pan_deg=gaze.pan_deg, tilt_deg=gaze.tilt_deg, object=gaze.object, reason=gaze.reason)
+        return self.gaze
 
     def arrived(self, now: int) -> bool:
         if not (gaze := self.gaze) or not (pose := self._poses.latest):

@@ -3,7 +3,6 @@ object."""
 
 import math
 from collections.abc import Iterable
-from itertools import count
 
 from avheadd.fusion.body import Body, Cone, View
 from avheadd.fusion.motors import Motors
@@ -26,6 +25,7 @@ JOIN_PER_LATERAL_DEG = 0.2  # bearings are worse to the side
 KEEP_DEG = 2.0  # how much better another place must fit, to take a voice from the one it has
 FACE_BONUS_DEG = 6.0
 
+STALE_BEARING = 400 * MILLISECOND  # evidence older than this starts no voice
 SOUND_STALE = SECOND
 SIGHT_STALE = 400 * MILLISECOND
 VOICE_ENDS = 2500 * MILLISECOND
@@ -39,10 +39,10 @@ class Surroundings:
         self.voices: list[Voice] = []
         self.places: list[Place] = []  # the longest unmet first
         self.foremost: Voice | None = None  # the current talker, or the last
+        self.last_id = 0
         self.motors = Motors()
         self._body = body
         self._forget_after = round(forget_after_s * SECOND)
-        self._ids = count(1)
         self._sources: dict[int, Voice] = {}
         self._sights: dict[str, dict[int, Place]] = {"blobs": {}, "faces": {}}
         self._runs: dict[str, int] = {}
@@ -57,8 +57,8 @@ class Surroundings:
         """Returns the voices that are new."""
         if self._restarted("sound", sound.run):
             self._sources.clear()
-        for voice in self.voices:
-            voice.sounding = False
+        for earlier in self.voices:
+            earlier.sounding = False
         if not sound.sources:
             self.motors.forget()
         known = len(self.voices)
@@ -80,7 +80,7 @@ class Surroundings:
             where = self._body.locate(uvd, view)
             place = known.get(id)
             if place is None or place.seen == view.t:
-                place = known[id] = self._recognised(where, look, view) or self._add(next(self._ids), where[0], now)
+                place = known[id] = self._recognised(where, look, view) or self._add(self._new_id(), where[0], now)
             appeared |= not place.visible
             place.see(where, look, view, now)
         return appeared
@@ -130,6 +130,10 @@ class Surroundings:
             known.clear()
         return ended
 
+    def _new_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
     def _restarted(self, sensor: str, run: int) -> bool:
         changed = self._runs.get(sensor) != run
         self._runs[sensor] = run
@@ -140,11 +144,11 @@ class Surroundings:
         cone = self._body.cone(source.azimuth_deg, t, age)
         voice = self._sources.get(source.id)
         if voice is None or not _continues(voice, cone):
-            if self.motors.explain(source.id, cone, t):
+            if age > STALE_BEARING or self.motors.explain(source.id, cone, t):
                 return None
             voice = self._resumed(cone)
         if voice is None:
-            voice = Voice(next(self._ids), cone, now)
+            voice = Voice(self._new_id(), cone, now)
             self.voices.append(voice)
         elif cone.t > voice.cone.t:  # through a pause, a source is listed with its last bearing
             voice.hear(cone, max(voice.met, now - age))
@@ -185,7 +189,7 @@ class Surroundings:
         if place := voice.place:
             place.voice = voice.place = None
             if place.id == voice.id:
-                voice.id = next(self._ids)
+                voice.id = self._new_id()
         return place
 
     def _end(self, voice: Voice) -> None:

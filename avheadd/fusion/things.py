@@ -19,6 +19,7 @@ SIGHT_GAIN = 0.7
 MOVED_DEG = 5.0
 
 FAST_TURN_SLACK_DEG = 0.75
+USELESS_SLACK_DEG = 10.0
 TRAIL = 48  # frames
 
 
@@ -116,8 +117,11 @@ class Voice:
         return abs(math.degrees(math.asin(self.cone.sine_of(place.point_at(self.cone.t)))) - self.lateral_deg)
 
     def hear(self, cone: Cone, met: int) -> None:
+        self.met = met
+        if cone.slack_deg > USELESS_SLACK_DEG:
+            return
         elapsed = (cone.t - self.cone.t) / SECOND
-        self.cone, self.met, self.sounding = cone, met, True
+        self.cone = cone
         self._bearings += 1
         self.side.update(cone)
         error = _beyond(wrap_deg(cone.level_azimuth_deg(self.side.behind) - self.azimuth_deg), cone.slack_deg)

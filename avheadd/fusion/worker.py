@@ -5,10 +5,12 @@ from contextlib import closing
 from avheadd.bus.link import Link, run_stage
 from avheadd.fusion.keeper import Keeper
 from avheadd.fusion.stage import FusionStage
+from avheadd.fusion.tracing import TracedStage
+from avheadd.messages.attention import Trace
 
 
 def main(link: Link) -> None:
     stage = FusionStage(link.config)
     with closing(Keeper(stage.mfi, link.state_dir)) as keeper:
         stage.companions.append(keeper)
-        run_stage(link, stage, keeper.save_if_due)
+        run_stage(link, TracedStage(stage, lambda: link.outbox.wanted(Trace)), keeper.save_if_due)

@@ -45,5 +45,5 @@ class Gaze(Message, kw_only=True):
 class Trace(Message, kw_only=True):
     """One input of the fusion stage, in the order that it saw them, for replay. `t` is when."""
 
-    topic: str  # of the message, or "tick"
-    input_seq: int = 0
+    topic: str  # of the message, or "tick", or "start" for the state that a trace begins with
+    payload: bytes = b""  # the message as it was sent, or that state

@@ -40,7 +40,7 @@ def test_a_well_known_sound_is_named_by_ear_without_a_turn():
 
 def test_a_silent_light_gets_its_likely_sound():
     rig = trained()
-    rig.actors.append(Actor(rig.pan - 20, look="red"))
+    rig.actors.append(Actor(0.7 * rig.pan, look="red"))
 
     (seen,) = (found for found in rig.run(1).objects if found.visible)
     assert (seen.audio, seen.visual, seen.inferred) == ("bark", "red", "audio")
@@ -135,10 +135,10 @@ def test_a_face_is_followed_like_a_light_and_preferred_for_speech():
 
 def test_a_waved_light_is_followed_even_when_it_is_well_known():
     rig = trained()
-    light = Actor(rig.pan - 10, look="red")
+    light, inward = Actor(rig.pan, look="red"), -np.sign(rig.pan)
     rig.actors.append(light)
     for _ in range(40):
-        light.azimuth -= 1
+        light.azimuth += inward
         rig.run(0.05)
 
     assert rig.run(0.3).pan == pytest.approx(light.azimuth, abs=1)
