@@ -29,6 +29,7 @@ class Tally:
     right: list[bool] = field(default_factory=list)
     peer_right: list[bool] = field(default_factory=list)
     strays: list[bool] = field(default_factory=list)
+    touching: list[bool] = field(default_factory=list)
     coloured: list[bool] = field(default_factory=list)
     errors_px: list[float] = field(default_factory=list)
     depth_errors: list[float] = field(default_factory=list)
@@ -39,7 +40,7 @@ class Tally:
             setattr(self, name, getattr(self, name) + values)
 
     def row(self) -> list[str]:
-        shares = (self.right, self.peer_right, self.strays, self.coloured)
+        shares = (self.right, self.peer_right, self.strays, self.touching, self.coloured)
         return [
             str(len(self.right)),
             *(f"{percent(values):.1f}" if values else "" for values in shares),
@@ -57,7 +58,7 @@ def rms(values):
 
 
 def largest_contour(image):
-    mask = cv2.inRange(image.array(), (THRESHOLD, 0), (255, 255))
+    mask = cv2.inRange(cv2.extractChannel(image.array(), 0), THRESHOLD, 255)
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return max(contours, key=cv2.contourArea).mean(axis=(0, 1)) if contours else None
 
@@ -70,7 +71,7 @@ def score(shot: Shot, seconds: float = SECONDS) -> Tally:
     tally, ids, last_seen = Tally(), {}, defaultdict(int)
     for number, (frames, found, leds) in enumerate(watch(shot, seconds)):
         stray = any(not any(apart_px(blob, led).max() < STRAY_PX for led in leds) for blob in found.blobs)
-        visible, hits = [led for led in leds if led.visible], 0
+        visible, hits = [led for led in leds if led.apart], 0
         for led in visible:
             if blob := next((blob for blob in found.blobs if apart_px(blob, led).max() < HIT_PX), None):
                 hits += 1
@@ -80,6 +81,7 @@ def score(shot: Shot, seconds: float = SECONDS) -> Tally:
                 tally.id_changes += ids.get(led.id, blob.id) != blob.id and number - last_seen[led.id] < ID_GAP_FRAMES
                 ids[led.id], last_seen[led.id] = blob.id, number
         tally.strays.append(stray)
+        tally.touching += [not led.apart for led in leds if led.visible]
         if visible or not leds:
             peer = largest_contour(frames.left)
             hit = peer is not None and any(math.dist(peer, led.pixels[0]) < HIT_PX for led in visible)
@@ -101,7 +103,7 @@ def main() -> None:
             tally = score(shot)
             tallies[kind].extend(tally)
             (with_led if shot.scene.sources else without).extend(tally)
-    headings = "Frames", "Right %", "Recipe %", "Strays %", "Colour %", "Id changes", "Centroid px", "Depth %"
+    headings = "Frames", "Right %", "Recipe %", "Strays %", "Touching %", "Colour %", "Id changes", "Centroid px", "Depth %"
     table = Table("Scene", *headings, box=None)
     for kind, tally in {**tallies, "all with an LED": with_led}.items():
         table.add_row(kind, *tally.row())

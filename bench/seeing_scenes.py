@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from msgspec.structs import replace
 
@@ -12,7 +13,6 @@ from avheadd.config.calibration import Calibration
 from avheadd.config.video import Video
 from avheadd.geometry.cameras import StereoRig
 from avheadd.geometry.neck import Neck
-from avheadd.messages.health import Mode
 from avheadd.messages.motion import Pose
 from avheadd.messages.seeing import COLOURS, Blobs, Frames, Image
 from avheadd.sim.cast import Cast
@@ -48,6 +48,7 @@ class Shot:
     scene: Scene
     angles: Angles = still
     calibrating: bool = False
+    grey: bool = False
 
 
 @dataclass
@@ -57,6 +58,7 @@ class TrueLed:
     position: np.ndarray  # head frame, at the earlier picture's time
     pixels: np.ndarray  # in each picture
     visible: bool  # well inside both pictures, and adding VISIBLE_LEVELS to each
+    apart: bool  # visible, and in neither picture does it touch anything else as bright as its own outline
 
 
 def film(shot: Shot, seconds: float) -> Iterator[tuple[list[Pose], Frames, list[TrueLed]]]:
@@ -67,28 +69,41 @@ def film(shot: Shot, seconds: float) -> Iterator[tuple[list[Pose], Frames, list[
     def placement(t):
         return neck.placement(*shot.angles(t))
 
-    def true_led(actor, times, added):
+    def picture(actors, eye, t):
+        pixels = np.empty((*FRAME_SIZE[::-1], 2), np.uint8)
+        cameras[eye].render(actors, placement, t, exposure_s, pixels)
+        return pixels
+
+    def true_led(actor, times, lit, unlit):
         points = [neck.to_head(actor.light_at(t), *shot.angles(t)) for t in times]
         pixels = np.array([rig.left.project(points[0]), rig.right.project(points[1])])
-        inside = ((pixels > FRAME_MARGIN_PX) & (pixels < np.subtract(FRAME_SIZE, FRAME_MARGIN_PX))).all()
-        visible = inside and all(added(eye, *np.rint(pixels[eye]).astype(int)) >= VISIBLE_LEVELS for eye in (0, 1))
-        return TrueLed(actor.id, actor.source.colour, points[np.argmin(times)], pixels, bool(visible))
+        visible = apart = False
+        if ((pixels > FRAME_MARGIN_PX) & (pixels < np.subtract(FRAME_SIZE, FRAME_MARGIN_PX))).all():
+            visible, apart = map(all, zip(*map(_shows, lit, unlit, pixels), strict=True))
+        return TrueLed(actor.id, actor.source.colour, points[np.argmin(times)], pixels, visible, apart)
 
     for number in range(1, round(seconds * FPS) + 1):
         times = number / FPS, number / FPS + shot.scene.head.camera_skew
         cast.advance(times[0])
-        lit, unlit = np.empty((2, 2, *FRAME_SIZE[::-1], 2), np.uint8)
-        for eye, camera in enumerate(cameras):
-            camera.render([], placement, times[eye], exposure_s, unlit[eye])
-            camera.render(cast.actors, placement, times[eye], exposure_s, lit[eye])
-
-        def added(eye, x, y, lit=lit, unlit=unlit):
-            near = eye, slice(y - 1, y + 2), slice(x - 1, x + 2), 0
-            return lit[near].mean() - unlit[near].mean()
-
-        left, right = (Image.of(round(t * SECOND), pixels) for t, pixels in zip(times, lit, strict=True))
-        leds = [true_led(actor, times, added) for actor in cast.actors if all(map(actor.lit, times))]
+        pictures = [picture(cast.actors, eye, t) for eye, t in enumerate(times)]
+        left, right = (Image.of(round(t * SECOND), pixels[..., 0] if shot.grey else pixels) for t, pixels in zip(times, pictures, strict=True))
+        leds = []
+        for actor in cast.actors:
+            if all(map(actor.lit, times)):
+                others = [other for other in cast.actors if other is not actor]
+                leds.append(true_led(actor, times, pictures, [picture(others, *each) for each in enumerate(times)]))
         yield _poses(shot.angles, times[0]), Frames(t=min(left.t, right.t), left=left, right=right), leds
+
+
+def _shows(lit, unlit, pixel):
+    """Whether an LED is visible and apart in one picture, given the same picture without it."""
+    lit, unlit = (cv2.getRectSubPix(each[..., 0], (61, 61), np.rint(pixel), patchType=cv2.CV_32F) for each in (lit, unlit))
+    middle = np.s_[29:32, 29:32]
+    peak, behind = lit[middle].mean(), unlit[middle].mean()
+    _, pieces = cv2.connectedComponents(np.uint8(lit - unlit > (peak - behind) / 2))
+    reach = cv2.dilate(np.uint8(pieces == pieces[30, 30]), np.ones((5, 5))) > 0
+    visible = peak - behind >= VISIBLE_LEVELS
+    return visible, visible and unlit[reach].max() < (peak + behind) / 2
 
 
 def _poses(angles: Angles, start: float) -> list[Pose]:
@@ -99,7 +114,6 @@ def _poses(angles: Angles, start: float) -> list[Pose]:
 
 def watch(shot: Shot, seconds: float, stage: VideoStage | None = None) -> Iterator[tuple[Frames, Blobs, list[TrueLed]]]:
     stage = stage or VideoStage(CALIBRATED)
-    stage.handle(Mode(t=0, calibrating=shot.calibrating), 0)
     for poses, frames, leds in film(shot, seconds):
         for pose in poses:
             stage.handle(pose, pose.t)
@@ -172,6 +186,7 @@ def _torch(rng) -> Scene:
 KINDS: dict[str, Callable[[np.random.Generator], Shot]] = {
     "no LED": lambda rng: Shot(cluttered_room(rng)),
     "no LED, head turning": lambda rng: Shot(cluttered_room(rng), glancing),
+    "no LED, grey cameras": lambda rng: Shot(cluttered_room(rng), glancing, grey=True),
     "fixed": lambda rng: Shot(_with(rng, led(rng, distance=(0.4, 3.2), waved=False))),
     "waved": lambda rng: Shot(_with(rng, led(rng))),
     "dim": lambda rng: Shot(_with(rng, led(rng, (0.05, 0.2), (1.0, 2.0)))),

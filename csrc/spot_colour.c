@@ -5,18 +5,18 @@ enum { SAMPLES_ACROSS = 9, BURNT_OUT = 220 };
 
 typedef struct {
     int a, b, c; /* Y, U and V, or B, G and R */
-} sample;
+    int count;
+} total;
 
-INLINE sample sample_at(const spots_frame *frame, int x, int y)
+/* Adds a pixel whose brightness is within the limits, unless it is burnt out. */
+INLINE void add_between(total *sum, const spots_frame *frame, int x, int y, int low, int high)
 {
-    const uint8_t *at = address(frame, x, y);
-    if (frame->format == SPOTS_BGR)
-        return (sample){at[0], at[1], at[2]};
-    const uint8_t *pair = address(frame, x & ~1, y);
-    return (sample){at[0], pair[1], pair[3]};
+    const uint8_t *at = address(frame, x, y), *pair = address(frame, x & ~1, y);
+    const int bgr = frame->format == SPOTS_BGR, value = brightness_at(at, frame->format);
+    const int b = bgr ? at[1] : pair[1], c = bgr ? at[2] : pair[3];
+    if (value >= low && value <= high && (bgr ? least(at[0], least(b, c)) : value) < BURNT_OUT)
+        sum->a += at[0], sum->b += b, sum->c += c, sum->count++;
 }
-
-INLINE void add(sample *sum, sample one) { sum->a += one.a, sum->b += one.b, sum->c += one.c; }
 
 void spots_colour(spots_frame own, box around, spots_spot *spot)
 {
@@ -27,26 +27,19 @@ void spots_colour(spots_frame own, box around, spots_spot *spot)
     const int left = most(around.left, 0), right = least(around.right, frame->width - 1);
     const int top = most(around.top, 0), bottom = least(around.bottom, frame->height - 1);
     const int step_x = 1 + (right - left - 2) / (SAMPLES_ACROSS + 1), step_y = 1 + (bottom - top - 2) / (SAMPLES_ACROSS + 1);
-    sample inside = {0}, outside = {0};
-    int n_inside = 0, n_outside = 0;
-    for (int x = left; x <= right; x += step_x, n_outside += 2)
-        add(&outside, sample_at(frame, x, top)), add(&outside, sample_at(frame, x, bottom));
-    for (int y = top; y <= bottom; y += step_y, n_outside += 2)
-        add(&outside, sample_at(frame, left, y)), add(&outside, sample_at(frame, right, y));
-
-    const int lit = spot->background + spot->contrast / 6;
+    total inside = {0}, outside = {0};
+    const int lit = spot->background + spot->contrast / 6, dark = spot->background - spot->contrast / 6;
+    for (int x = left; x <= right; x += step_x)
+        add_between(&outside, frame, x, top, dark, lit), add_between(&outside, frame, x, bottom, dark, lit);
+    for (int y = top; y <= bottom; y += step_y)
+        add_between(&outside, frame, left, y, dark, lit), add_between(&outside, frame, right, y, dark, lit);
     for (int y = top + 2; y <= bottom - 2; y += step_y)
-        for (int x = left + 2; x <= right - 2; x += step_x) {
-            if (brightness(frame, x, y) < lit)
-                continue;
-            sample one = sample_at(frame, x, y);
-            if ((frame->format == SPOTS_BGR ? least(one.a, least(one.b, one.c)) : one.a) < BURNT_OUT)
-                add(&inside, one), n_inside++;
-        }
-    if (!n_inside)
+        for (int x = left + 2; x <= right - 2; x += step_x)
+            add_between(&inside, frame, x, y, lit, UINT8_MAX);
+    if (!inside.count || !outside.count)
         return;
 
-    const float share = (float)n_inside / n_outside;
+    const float share = (float)inside.count / outside.count;
     const float a = inside.a - share * outside.a, b = inside.b - share * outside.b, c = inside.c - share * outside.c;
     if (frame->format == SPOTS_BGR)
         spot->blue = a, spot->green = b, spot->red = c;

@@ -9,6 +9,8 @@ enum { LANES = 16, PATCH_MAX = 64, NEWTON_STEPS = 6 };
 enum { REFINED_EXTENT = 26, MIDDLING_EXTENT = 10, CLEAR_MARGINS = 10 };
 enum { EVERY_ROW_EXTENT = 56 }; /* taller spots are measured on some of their rows */
 static const float SETTLED_PX = 0.05f; /* the error left after a Newton step is about its square */
+static const float SKIRT_EDGES = 2.2f; /* a spot has faded this many widths of its edge beyond its bounds */
+static const float THRESHOLD_SHARE = 0.5f;
 static const float PIXEL_VARIANCE = 1.0f / 12;
 
 #define EACH_LANE(i) _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++)
@@ -18,6 +20,11 @@ typedef int32_t ints __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef uint16_t words __attribute__((vector_size(LANES * sizeof(uint16_t))));
 typedef uint8_t bytes __attribute__((vector_size(LANES)));
 static const lanes INDEX = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+typedef union {
+    lanes parts[PATCH_MAX / LANES];
+    float at[PATCH_MAX];
+} profile;
 
 /* The pixels round a spot, less their background. */
 typedef struct {
@@ -80,10 +87,7 @@ INLINE lanes load(const spots_frame *frame, int x, int y)
     return __builtin_convertvector(__builtin_convertvector(values, ints), lanes);
 }
 
-INLINE box grown(box area, int across, int down)
-{
-    return (box){area.left - across, area.top - down, area.right + across, area.bottom + down};
-}
+INLINE box grown(box area, int by) { return (box){area.left - by, area.top - by, area.right + by, area.bottom + by}; }
 
 /* Moments of the light above 3/8 of the contrast, and the areas above a quarter, half and three quarters. The
  * areas count pixels by soft steps a quarter wide, so that they change smoothly as the spot moves. */
@@ -152,29 +156,42 @@ INLINE void cut_patch(const spots_frame *frame, box area, float background, patc
             out->rows[y][x / LANES] = load(frame, area.left + x, area.top + y) - background;
 }
 
-/* Subtracts the surface that the rim spans (a Coons patch), which takes out slopes and upright or level edges. */
-INLINE void level_patch(patch *light)
+/* What two opposite points of the rim have in common: the one nearer zero, or zero if they differ in sign. */
+INLINE float shared(float a, float b) { return greater(lesser(a, b), lesser(greater(a, b), 0)); }
+
+/* Takes out the slopes and the upright or level edges that pass behind the spot, as they show on both sides of the rim.
+ * Returns the most that it took from `core`. */
+INLINE float level_patch(patch *light, box core)
 {
     const int right = light->width - 1, bottom = light->height - 1;
-    const float per_row = 1.0f / bottom, per_column = 1.0f / right;
+    float most_across = -UINT8_MAX, most_down = -UINT8_MAX;
+    profile columns;
     for (int part = 0; part <= right / LANES; part++) {
-        const lanes above = light->rows[0][part], slope = (light->rows[bottom][part] - above) * per_row;
-        for (int y = 0; y <= bottom; y++)
-            light->rows[y][part] -= above + slope * (float)y;
+        lanes common = light->rows[0][part];
+        const lanes below = light->rows[bottom][part];
+        EACH_LANE(i) common[i] = shared(common[i], below[i]);
+        columns.parts[part] = common;
     }
+    for (int x = core.left; x <= core.right; x++)
+        most_across = greater(most_across, columns.at[x]);
     for (int y = 0; y <= bottom; y++) {
-        const float first = light->rows[y][0][0], slope = (light->rows[y][right / LANES][right % LANES] - first) * per_column;
+        lanes *row = light->rows[y];
+        const float common = shared(row[0][0] - columns.at[0], row[right / LANES][right % LANES] - columns.at[right]);
         for (int part = 0; part <= right / LANES; part++)
-            light->rows[y][part] -= first + slope * ((float)part * LANES + INDEX);
+            row[part] -= columns.parts[part] + common;
+        most_down = y >= core.top && y <= core.bottom ? greater(most_down, common) : most_down;
     }
+    return most_across + most_down;
+}
+
+INLINE void clip_patch(patch *light, float low, float high)
+{
+    for (int part = 0; part * LANES < light->width; part++)
+        for (int y = 0; y < light->height; y++)
+            light->rows[y][part] = at_least(at_most(light->rows[y][part], high) - low, 0);
 }
 
 /* The bell (1 - u^2)^4 along one axis, with its first and second derivatives by its centre. */
-typedef union {
-    lanes parts[PATCH_MAX / LANES];
-    float at[PATCH_MAX];
-} profile;
-
 typedef struct {
     profile value, slope, curve;
 } bell;
@@ -235,18 +252,26 @@ INLINE void measure(spots_frame own, int format, const outline *shape, uint8_t n
     own.format = format; /* now a constant */
     const box bounds = shape->bounds;
     const int width = bounds.right - bounds.left + 1, height = bounds.bottom - bounds.top + 1;
-    const int thickness = least(width, height), skirt = least(3 + thickness / 2, (PATCH_MAX - REFINED_EXTENT) / 2);
-    const box around = grown(bounds, skirt, skirt);
+    const int widest_skirt = least(3 + least(width, height) / 2, (PATCH_MAX - REFINED_EXTENT) / 2);
+    take_moments(frame, shape, grown(bounds, 1 + widest_skirt / 3), spot);
+    const int skirt = clamp(2 + SKIRT_EDGES * spot->edge, 3, widest_skirt);
+    const box around = grown(bounds, skirt);
     const rim outside = survey_rim(frame, around);
-    take_moments(frame, shape, grown(bounds, 1 + skirt / 3, 1 + skirt / 3), spot);
 
     const int uneven = outside.high - outside.low > 2 * noise_margin;
     const int clear = !uneven && shape->peak - shape->floor > CLEAR_MARGINS * noise_margin;
     if (most(width, height) <= (clear ? MIDDLING_EXTENT : REFINED_EXTENT)) {
         patch light;
-        cut_patch(frame, around, outside.mean, &light);
-        if (uneven) /* levelling an even background would only add noise */
-            level_patch(&light);
+        const float background = uneven ? shape->floor : outside.mean;
+        cut_patch(frame, around, background, &light);
+        if (uneven) { /* levelling an even background would only add noise */
+            const float behind = level_patch(&light, (box){skirt, skirt, skirt + width - 1, skirt + height - 1});
+            /* A burnt-out spot adds less where its background is brighter, so one ceiling makes it even again. The
+             * threshold hides what levelling has missed. */
+            const float contrast = shape->peak - background;
+            const float ceiling = greater(UINT8_MAX - background - behind, contrast / 4);
+            clip_patch(&light, lesser(outside.high - outside.low, THRESHOLD_SHARE * lesser(ceiling, contrast)), ceiling);
+        }
         float x = spot->x - around.left, y = spot->y - around.top;
         refine(&light, 0.5f * width + skirt, 0.5f * height + skirt, &x, &y);
         spot->x = around.left + x, spot->y = around.top + y;

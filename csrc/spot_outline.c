@@ -8,11 +8,16 @@ enum { FLAT = 6 }; /* a slope has ended when a step adds less than 1/FLAT to its
 INLINE int floor_along(const uint8_t *peak, ptrdiff_t step, int room, int format, uint8_t noise_margin)
 {
     const int top = brightness_at(peak, format);
-    int floor = top, slope_start = 0;
+    int floor = top, slope_start = 0, was_flat = 0;
     for (int distance = 1; distance <= room; distance += 1 + (distance - slope_start) / 2) {
         const int value = brightness_at(peak + distance * step, format), fall = top - floor;
-        if (value > top + noise_margin || (fall >= margin_over(floor, noise_margin) && (floor - value) * FLAT < fall))
+        if (value > top + noise_margin)
+            return floor;
+        const int flat = fall >= margin_over(floor, noise_margin) && (floor - value) * FLAT < fall;
+        /* One flat step may be a shelf, where one colour of the light is burnt out and the others have faded. */
+        if (flat && (was_flat || (value - floor) * FLAT > fall))
             return least(floor, value);
+        was_flat = flat;
         if (value >= top - 1)
             slope_start = distance - distance / 4;
         floor = value;

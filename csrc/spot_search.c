@@ -4,7 +4,7 @@
 #include "spot_parts.h"
 
 enum { NOISE_PROBES = 15, PROBE_BYTES = 32, MARGIN_MIN = 8, MARGIN_MAX = 64 };
-enum { BOXES_AT_ONCE = 32 };
+enum { BOXES_AT_ONCE = 32, HINT_SIDE = 4 };
 static const float LED_RADIUS_SHARE = 1.0f / 48; /* of the frame's height; wider spots rank lower */
 static const float LED_RADIUS_MIN = 8, LED_ELONGATION = 2;
 
@@ -71,10 +71,10 @@ INLINE int overlaps_found(const search *state, box area)
 
 INLINE int is_found(const search *state, int x, int y) { return overlaps_found(state, (box){x, y, x, y}); }
 
-/* In the square of CELL pixels from a corner. The value stands above the place in one key, so nothing branches. */
-INLINE pixel brightest_from(const spots_frame *frame, int left, int top)
+/* In the square of up to CELL pixels from a corner. The value stands above the place in one key, so nothing branches. */
+INLINE pixel brightest_from(const spots_frame *frame, int left, int top, int side)
 {
-    const int columns = least(CELL, frame->width - left), rows = least(CELL, frame->height - top);
+    const int columns = least(side, frame->width - left), rows = least(side, frame->height - top);
     int key = 0;
     for (int y = 0; y < rows; y++)
         for (int x = 0; x < columns; x++)
@@ -82,11 +82,11 @@ INLINE pixel brightest_from(const spots_frame *frame, int left, int top)
     return (pixel){left + key % CELL, top + key / CELL % CELL};
 }
 
-INLINE void look_at(search *state, int left, int top, int extent)
+INLINE void look_at(search *state, int left, int top, int side, int extent)
 {
-    if (state->count == SPOTS_MAX || is_found(state, left + CELL / 2, top + CELL / 2))
+    if (state->count == SPOTS_MAX || is_found(state, left + side / 2, top + side / 2))
         return;
-    const pixel peak = brightest_from(&state->frame, left, top);
+    const pixel peak = brightest_from(&state->frame, left, top, side);
     outline shape;
     if (is_found(state, peak.x, peak.y) || !spots_outline(&state->frame, peak, extent, state->noise_margin, &shape) ||
         overlaps_found(state, shape.bounds))
@@ -120,11 +120,14 @@ KERNEL int spots_find(const spots_frame *frame, const float *hints, int n_hints,
     memset(state.right, -1, sizeof state.right); /* so that unused bounds overlap nothing */
     const int n_seeds = spots_seeds(frame, state.noise_margin, workspace, seeds);
     for (int i = 0; i < n_seeds; i++)
-        look_at(&state, seeds[i].x, seeds[i].y, seeds[i].extent);
+        look_at(&state, seeds[i].x, seeds[i].y, CELL, seeds[i].extent);
+    for (int i = 0; i < state.count && n_hints; i++) /* a hinted spot may lie in a corner of a lamp's bounds */
+        if (most(state.right[i] - state.left[i], state.bottom[i] - state.top[i]) >= SMALL_EXTENT)
+            state.right[i] = -1;
     for (int i = 0; i < n_hints; i++) {
         const float x = hints[2 * i], y = hints[2 * i + 1];
         if (x >= 0 && y >= 0 && x < frame->width && y < frame->height)
-            look_at(&state, most(x - CELL / 2 + 1, 0), most(y - CELL / 2 + 1, 0), SMALL_EXTENT);
+            look_at(&state, most(x + 1 - HINT_SIDE / 2, 0), most(y + 1 - HINT_SIDE / 2, 0), HINT_SIDE, SMALL_EXTENT);
     }
     order_by_strength(unordered, state.count, found);
     return state.count;

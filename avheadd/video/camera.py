@@ -51,7 +51,7 @@ class Camera:
         except DeviceError:
             self.close()
             raise
-        self._capture.set(cv2.CAP_PROP_CONVERT_RGB, self.format == "mjpeg")
+        self._capture.set(cv2.CAP_PROP_CONVERT_RGB, float(self.format == "mjpeg"))
 
     def _negotiate(self, formats: Sequence[str], fps: float) -> tuple[str, float]:
         rates, other_size = {}, None

@@ -8,8 +8,8 @@ from avheadd.messages.base import Vector
 
 WHITE: Vector = (1.0, 1.0, 1.0)
 
-_VIVID = 0.58  # saturation; tungsten light on a daylight balance stays below it
-_WARM = 0.25  # more red than blue
+_VIVID = 0.58  # saturation
+_WARM, _WARM_GREEN, _WARM_BLUE = 0.25, 0.55, 0.16
 _HUE_ENDS_DEG = (15, 40, 80, 160, 200, 265, 335)
 _HUE_NAMES = ("red", "orange", "yellow", "green", "cyan", "blue", "magenta", "red")
 
@@ -22,8 +22,10 @@ def tint_of(spot: Spot) -> Vector:
 
 def colour_name(tint: Vector) -> str:
     hue, saturation, _ = colorsys.rgb_to_hsv(*tint)
-    return _HUE_NAMES[bisect(_HUE_ENDS_DEG, 360 * hue)] if saturation >= _VIVID else "white"
+    return "white" if saturation < _VIVID or is_warm(tint) else _HUE_NAMES[bisect(_HUE_ENDS_DEG, 360 * hue)]
 
 
 def is_warm(tint: Vector) -> bool:
-    return tint[0] - tint[2] > _WARM
+    """As a lamp is. An amber LED has less blue still."""
+    red, green, blue = tint
+    return red - blue > _WARM and green > _WARM_GREEN and blue > _WARM_BLUE

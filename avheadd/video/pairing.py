@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from itertools import combinations
 
+from avheadd.video.matching import match_greedily
 from avheadd.video.sightings import UNLIKE, Sighting, unlikeness
 
 NEAREST = 0.15  # metres
@@ -38,10 +39,7 @@ def pair_up(lefts: list[Sighting], rights: list[Sighting], baseline: float) -> l
         for j, right in enumerate(rights)
         if abs(left.v - right.v) < _ROW_SEARCH and (pair := _consider(left, right, baseline))
     }
-    partners: dict[int, int] = {}
-    for i, j in sorted(options, key=lambda key: options[key].cost):
-        if i not in partners and j not in partners.values():
-            partners[i] = j
+    partners = match_greedily((pair.cost, i, j) for (i, j), pair in options.items())
     while len(options) > len(partners) and _exchange(partners, options):
         pass
     return [options[key] for key in partners.items()]

@@ -14,18 +14,20 @@ _DIMMER = 0.8
 _BENEATH = math.cos(math.radians(15))
 _TELLING = math.radians(3)  # a move large enough to test
 _MIRRORED = 0.4  # the error, as a share of the move
+_SMOOTHING = 0.3
+_SETTLED_FRAMES = 2  # the depth of a moving light is poor at first
 _DEPTH_WEIGHT = 0.2  # depth is much less certain than bearing
 
 
 @dataclass(slots=True)
 class _Suspicion:
-    """Where the two first were, which fixes the mirror between them."""
+    """Where the two were when last tested, which fixes the mirror between them."""
 
     source: Vector
     image: Vector
-    holds: bool
-    seen: int
-    shown: bool = False  # by their motion
+    seen: int = 0
+    holds: bool = False
+    evidence: float = 0.0  # from their motion, -1 to 1
 
 
 class Reflections:
@@ -43,7 +45,7 @@ class Reflections:
                 self._examine(source, image, t)
         in_view = {led.id for led in leds}
         for (_, image_id), suspicion in self._suspicions.items():
-            if suspicion.shown and image_id in in_view:  # it stays a reflection when its source leaves the view
+            if suspicion.evidence > 0 and image_id in in_view:  # it stays a reflection when its source leaves the view
                 suspicion.seen = t
         self._suspicions = {key: each for key, each in self._suspicions.items() if t - each.seen < MEMORY}
         images = {image_id for (_, image_id), each in self._suspicions.items() if each.holds and each.seen == t}
@@ -54,13 +56,16 @@ class Reflections:
         if suspicion is None:
             if image.light.distance <= source.light.distance or image.flux > _DIMMER * source.flux:
                 return
-            suspicion = _Suspicion(source.light.place, image.light.place, self._suspicious(source, image), t)
-            self._suspicions[source.id, image.id] = suspicion
+            suspicion = self._suspicions[source.id, image.id] = _Suspicion(source.light.place, image.light.place)
         suspicion.seen = t
         expected = _mirrored(source.light.place, suspicion.source, suspicion.image)
         move = max(_apart(expected, suspicion.image), _apart(image.light.place, suspicion.image))
         if move > _TELLING:
-            suspicion.holds = suspicion.shown = _apart(expected, image.light.place) < _MIRRORED * move
+            vote = 1 if _apart(expected, image.light.place) < _MIRRORED * move else -1
+            suspicion.evidence += _SMOOTHING * (vote - suspicion.evidence)
+        if move > _TELLING or min(source.frames, image.frames) <= _SETTLED_FRAMES:
+            suspicion.source, suspicion.image = source.light.place, image.light.place
+        suspicion.holds = suspicion.evidence > 0 if suspicion.evidence else self._suspicious(source, image)
 
     def _suspicious(self, source: Track, image: Track) -> bool:
         """Until they move. A source that has been moving will soon settle it."""

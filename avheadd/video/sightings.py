@@ -9,7 +9,10 @@ from avheadd.messages.base import Vector
 from avheadd.messages.seeing import Image
 from avheadd.units import SECOND
 from avheadd.video.colours import tint_of
+from avheadd.video.matching import match_greedily
 from avheadd.video.space import Placement, between
+
+Pixel = tuple[float, float]
 
 MOST_SIGHTINGS = 24
 UNLIKE = 1.0  # the `unlikeness` beyond which two sightings are of different lights
@@ -45,8 +48,9 @@ class Watcher:
         self._before: list[Sighting] = []
         self._t = self._t_before = 0
 
-    def look(self, image: Image, placement: Placement) -> None:
-        found = self._scanner.scan(image.array())
+    def look(self, image: Image, placement: Placement, expected: list[Pixel]) -> None:
+        """A light right beside a brighter one is found only where it is `expected`."""
+        found = self._scanner.scan(image.array(), expected)
         spots = [spot for spot in found if not spot.cut and spot.elongation < _LONGEST_SMEAR][:MOST_SIGHTINGS]
         self._before, self._t_before, self._t = self.sightings, self._t, image.t
         self.sightings = []
@@ -60,17 +64,19 @@ class Watcher:
         """Moves each ray back to `t`. The pose accounts for the head's turn. The last picture accounts for the rest:
         the light's own motion, and the pose's error."""
         gap = self._t - self._t_before
-        for sighting in self.sightings:
+        earlier = self._predecessors(_FASTEST * gap) if 0 < gap < _LONGEST_GAP else {}
+        for index, sighting in enumerate(self.sightings):
             bearing = sighting.bearing
-            if 0 < gap < _LONGEST_GAP and (earlier := self._earlier(sighting, _FASTEST * gap)):
-                bearing = between(bearing, earlier.bearing, min((self._t - t) / gap, 2.0))
+            if index in earlier:
+                bearing = between(bearing, self._before[earlier[index]].bearing, min((self._t - t) / gap, 2.0))
             forward, left, up = placement.unturned(*bearing)
             if forward > 0:
                 sighting.u, sighting.v = -left / forward, -up / forward
 
-    def _earlier(self, sighting: Sighting, reach: float) -> Sighting | None:
-        nearest = None
-        for other in self._before:
-            if (apart := math.dist(other.bearing, sighting.bearing)) < reach and unlikeness(other, sighting) < UNLIKE:
-                nearest, reach = other, apart
-        return nearest
+    def _predecessors(self, reach: float) -> dict[int, int]:
+        return match_greedily(
+            (apart, index, number)
+            for index, sighting in enumerate(self.sightings)
+            for number, other in enumerate(self._before)
+            if (apart := math.dist(other.bearing, sighting.bearing)) < reach and unlikeness(other, sighting) < UNLIKE
+        )

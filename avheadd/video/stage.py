@@ -8,7 +8,6 @@ from avheadd.config.video import Video
 from avheadd.geometry.cameras import StereoRig
 from avheadd.geometry.neck import Neck
 from avheadd.messages.base import Message
-from avheadd.messages.health import Mode
 from avheadd.messages.motion import Pose
 from avheadd.messages.seeing import Blob, Blobs, Frames
 from avheadd.stage import TICK, Stage
@@ -17,7 +16,7 @@ from avheadd.video.checks import Alignment, Freeze
 from avheadd.video.leds import judge
 from avheadd.video.pairing import Pair, pair_up
 from avheadd.video.reflections import Reflections
-from avheadd.video.sightings import Watcher
+from avheadd.video.sightings import Pixel, Watcher
 from avheadd.video.space import Posture
 from avheadd.video.tracks import Light, Track, Tracker
 
@@ -46,19 +45,16 @@ class VideoStage(Stage):
         self._alignment = Alignment(self._calibrated)
         self._tracker = Tracker()
         self._reflections = Reflections()
-        self._calibrating = False
-        self._latest = Blobs(t=0, blobs=[])
+        self._before = self._latest = Blobs(t=0, blobs=[])
         self._framed = self._published = 0
 
     def handle(self, message: Message, now: int) -> Sequence[Message]:
         if isinstance(message, Frames):
-            self._latest = self._see(message, now)
+            self._before, self._latest = self._latest, self._see(message, now)
             self._framed = self._published = now
             return self._latest, message
         if isinstance(message, Pose):
             self._posture.add(message)
-        elif isinstance(message, Mode):
-            self._calibrating = message.calibrating
         return ()
 
     def tick(self, now: int) -> Sequence[Message]:
@@ -85,14 +81,16 @@ class VideoStage(Stage):
         ]
         tracks = self._tracker.update(lights, t, self._posture.still(t))
         leds = self._reflections.without(
-            [each for each in tracks if judge(each, self._rig.focal, self._calibrating)], t
+            [each for each in tracks if judge(each, self._rig.focal)], t
         )
         leds.sort(key=lambda led: (led.moved, led.flux), reverse=True)
         return Blobs(t=t, arrived=frames.arrived, blobs=[_blob(led) for led in leds])
 
     def _pair(self, frames: Frames, t: int) -> list[Pair]:
-        for watcher, image in (self._left, frames.left), (self._right, frames.right):
-            watcher.look(image, self._posture.at(image.t))
+        before = {blob.id: blob for blob in self._before.blobs}
+        steps = [(before.get(blob.id, blob), blob) for blob in self._latest.blobs]
+        self._left.look(frames.left, self._posture.at(frames.left.t), [_onward(a.left_px, b.left_px) for a, b in steps])
+        self._right.look(frames.right, self._posture.at(frames.right.t), [_onward(a.right_px, b.right_px) for a, b in steps])
         if frames.left.t != frames.right.t:
             later = self._left if frames.left.t > t else self._right
             later.rewind(t, self._posture.at(t))
@@ -108,6 +106,10 @@ class VideoStage(Stage):
 
     def details(self) -> dict[str, Any]:
         return {"calibrated": self._calibrated, "row_error_px": round(self._alignment.row_error * self._rig.focal, 1)}
+
+
+def _onward(before: Pixel, latest: Pixel) -> Pixel:
+    return 2 * latest[0] - before[0], 2 * latest[1] - before[1]
 
 
 def _blob(track: Track) -> Blob:

@@ -7,6 +7,7 @@ from itertools import count
 from avheadd.messages.base import Vector
 from avheadd.units import SECOND
 from avheadd.video.colours import colour_name
+from avheadd.video.matching import match_greedily
 from avheadd.video.pairing import Pair
 from avheadd.video.space import Placement, between
 
@@ -61,6 +62,7 @@ class Track:
         self.tint, self.flux = light.tint, light.flux
         self.colour = colour_name(self.tint)
         self.moved = False  # of itself, while the head was still
+        self.stride = math.inf  # how far it has moved in the picture since it was last seen, in radians
         self.likeness = 0.0  # to an LED; above zero it counts as one
         self._anchor: Vector | None = None
         self._before, self._seen_before = light.bearing, t
@@ -74,6 +76,7 @@ class Track:
 
     def update(self, light: Light, t: int, head_still: bool) -> None:
         self._before, self._seen_before = self.light.bearing, self.seen
+        self.stride = math.dist(light.uvd[:2], self.light.uvd[:2])
         self.light, self.seen = light, t
         self.frames += 1
         weight = max(1 / self.frames, _SMOOTHING)
@@ -91,19 +94,15 @@ class Tracker:
         self._ids = count(1)
 
     def update(self, lights: list[Light], t: int, head_still: bool) -> list[Track]:
-        """The track of each light."""
+        """The tracks that are in view."""
         self._tracks = [track for track in self._tracks if 0 < t - track.seen < MEMORY]
-        taken: dict[int, Track] = {}
-        for _, index, number in sorted(self._options(lights, t)):
-            track = self._tracks[number]
-            if index not in taken and track.seen != t:
-                track.update(lights[index], t, head_still)
-                taken[index] = track
+        partners = match_greedily(self._options(lights, t))
         for index, light in enumerate(lights):
-            if index not in taken:
-                taken[index] = Track(next(self._ids), light, t)
-                self._tracks.append(taken[index])
-        return list(taken.values())
+            if index in partners:
+                self._tracks[partners[index]].update(light, t, head_still)
+            else:
+                self._tracks.append(Track(next(self._ids), light, t))
+        return [track for track in self._tracks if track.seen == t]
 
     def _options(self, lights: list[Light], t: int) -> list[tuple[float, int, int]]:
         options = []
