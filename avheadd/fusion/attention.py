@@ -3,8 +3,8 @@
 from avheadd.fusion.body import Body
 from avheadd.fusion.look import Look
 from avheadd.fusion.steering import Steering
-from avheadd.fusion.surroundings import FACE, Surroundings
-from avheadd.fusion.things import Place, Target, Voice
+from avheadd.fusion.surroundings import Surroundings
+from avheadd.fusion.things import FACE, Place, Target, Voice
 from avheadd.units import MILLISECOND, SECOND
 
 LEAST_DWELL = 600 * MILLISECOND  # on a sound that goes on, however much else is waiting
@@ -38,12 +38,12 @@ class Attention:
         rivals = [voice for voice in self._surroundings.voices if voice is not self.target and wants_a_look(voice, now)]
         rivals.sort(key=lambda voice: (not voice.owed_a_look, not voice.sounding, voice.attended, -voice.met))
         if voice := next((voice for voice in rivals if self._yields_to(voice, now)), None):
-            self._begin(voice, voice.why, now)
+            self._begin(voice, now)
         elif self._idle(now) and (place := self._most_striking(now, follows_lights)):
-            self._begin(place, "a face" if place.look == FACE else "a light", now)
+            self._begin(place, now)
 
-    def _begin(self, target: Target, reason: str, now: int) -> None:
-        self.look = Look(target, reason, self._body, self._steering, now)
+    def _begin(self, target: Target, now: int) -> None:
+        self.look = Look(target, self._body, self._steering, now)
 
     def _release(self, now: int) -> None:
         """A voice that has ended leaves the head on its place, for as long as that is in view."""
@@ -51,7 +51,7 @@ class Attention:
         if isinstance(target, Voice) and target not in self._surroundings.voices:
             self.look = None
             if place := target.seen_at:
-                self._begin(place, "staying with what it last heard", now)
+                self._begin(place, now)
         elif isinstance(target, Place) and not target.visible:
             self.look = None
 

@@ -54,6 +54,7 @@ class Body:
     def __init__(self, config: Config) -> None:
         self.poses = PoseHistory()
         self.heading_deg = 0.0
+        self.first_heading_deg: float | None = None
         self._heading_step = (0, 0.0)  # when it last changed, and by how much
         self._neck = Neck.from_config(config.servo)
         self._ear_axis: Vector = (0.0, 1.0, 0.0)
@@ -67,6 +68,10 @@ class Body:
         self._head_cone = Cone(0, 0.0, 0.0, self._ear_axis, self._ear_centre, 0.0)
 
     def turn_base(self, heading_deg: float, now: int) -> None:
+        """The first heading only sets the zero, so that a compass or a restart doesn't swing the head."""
+        if self.first_heading_deg is None:
+            self.first_heading_deg = heading_deg
+        heading_deg -= self.first_heading_deg
         self._heading_step = now, abs(wrap_deg(heading_deg - self.heading_deg))
         self.heading_deg = heading_deg
 

@@ -41,7 +41,9 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     memory: bytes
     frozen: bool
     mode: Mode
+    mode_due: int
     heading_deg: float
+    first_heading_deg: float | None
     pose: Pose | None
     gaze: Gaze | None
     held_until: int

@@ -10,20 +10,21 @@ from avheadd.stage import Reporting
 from avheadd.units import SECOND
 
 FILE_NAME = "memory.msom"
+FROZEN_NAME = "memory.frozen"  # there while learning is frozen, so that a restart doesn't thaw an experiment
 SAVE_PERIOD = SECOND  # at the most; an SD card wears out
 RETRY_PERIOD = 10 * SECOND
 
 
 class Keeper(Reporting):
     def __init__(self, mfi: MFI, folder: Path) -> None:
-        self._mfi, self._path = mfi, folder / FILE_NAME
+        self._mfi, self._path, self._frozen_path = mfi, folder / FILE_NAME, folder / FROZEN_NAME
         self._writer = ThreadPoolExecutor(1, "keeper")
         self._writing: Future[None] | None = None
         self._next_save = 0
         self._load_fault = self._save_fault = ""
         self._may_write = True
         self._load()
-        self._saved: int | None = mfi.revision
+        self._saved: tuple[int, bool] | None = mfi.revision, mfi.frozen
 
     def save_if_due(self, now: int) -> None:
         if self._writing and self._writing.done():
@@ -43,11 +44,8 @@ class Keeper(Reporting):
 
     def _load(self) -> None:
         try:
-            try:
-                self._mfi.restore(self._path.read_bytes())
-            except StateError as error:
-                aside = self._path.rename(self._free_name())
-                self._load_fault = f"{self._path} was set aside as {aside.name}, and learning starts afresh. {error}"
+            self._mfi.frozen = self._frozen_path.exists()
+            self._restore(self._path.read_bytes())
         except FileNotFoundError:
             pass
         except OSError as error:
@@ -57,17 +55,28 @@ class Keeper(Reporting):
                 "Mend its permissions or set daemon.state_dir, then restart."
             )
 
+    def _restore(self, content: bytes) -> None:
+        try:
+            self._mfi.restore(content)
+        except StateError as error:
+            aside = self._path.rename(self._free_name())
+            self._load_fault = f"{self._path} was set aside as {aside.name}, and learning starts afresh. {error}"
+
     def _free_name(self) -> Path:
         names = (self._path.with_name(f"{FILE_NAME}.damaged-{number}") for number in count(1))
         return next(name for name in names if not name.exists())
 
     def _start(self) -> None:
-        if self._may_write and self._saved != self._mfi.revision:
-            self._saved = self._mfi.revision
-            self._writing = self._writer.submit(self._write, self._mfi.to_bytes())
+        if self._may_write and self._saved != (self._mfi.revision, self._mfi.frozen):
+            self._saved = self._mfi.revision, self._mfi.frozen
+            self._writing = self._writer.submit(self._write, self._mfi.to_bytes(), self._mfi.frozen)
 
-    def _write(self, content: bytes) -> None:
+    def _write(self, content: bytes, frozen: bool) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
+        if frozen:
+            write_atomically(self._frozen_path, b"")
+        else:
+            self._frozen_path.unlink(missing_ok=True)
         write_atomically(self._path, content)
 
     def _finish(self) -> None:

@@ -21,8 +21,8 @@ Stop = tuple[float, float, str]  # pan and tilt, from the sound and from eye lev
 
 
 class Look:
-    def __init__(self, target: Target, reason: str, body: Body, steering: Steering, now: int) -> None:
-        self.target, self.reason = target, reason
+    def __init__(self, target: Target, body: Body, steering: Steering, now: int) -> None:
+        self.target = target
         self.arrived = 0  # when the head first faced the target
         self._body, self._steering = body, steering
         self._from_deg = body.poses.at(now)[0]
@@ -31,6 +31,12 @@ class Look:
         self._stopped = 0  # when the head reached the stop that it is at
         self._planned = isinstance(target, Place)
         target.attended = now
+
+    @property
+    def reason(self) -> str:
+        if isinstance(self.target, Voice):
+            return self.target.why
+        return "staying with what it heard" if self.target.sounds else f"following a {self.target.kind}"
 
     @property
     def complete(self) -> bool:

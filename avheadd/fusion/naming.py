@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from avheadd.fusion.mfi import MFI, Decision
-from avheadd.fusion.surroundings import FACE, SPEECH, Surroundings
-from avheadd.fusion.things import Place, Voice
+from avheadd.fusion.surroundings import Surroundings
+from avheadd.fusion.things import FACE, SPEECH, Place, Voice
 from avheadd.messages.naming import Scores
 from avheadd.units import MILLISECOND, SECOND
 
@@ -137,8 +137,8 @@ class Naming:
     def _observe(self, voice: Voice, audio: dict[str, float] | None, visual: dict[str, float] | None, now: int) -> None:
         decision: Decision = self._mfi.observe(voice, audio, visual, now / SECOND)
         voice.decision = decision
-        if decision.turn and not (voice.faced or voice.owed_a_look):
-            voice.owed_a_look, voice.why = True, decision.reason
+        if decision.turn:
+            voice.owed_a_look, voice.why = not voice.faced, decision.reason
 
     def _frame(self, place: Place, now: int) -> dict[str, float] | None:
         place.named = now

@@ -16,8 +16,8 @@ from avheadd.fusion.mfi import MFI, StateError
 from avheadd.fusion.naming import Naming
 from avheadd.fusion.report import describe
 from avheadd.fusion.steering import Steering
-from avheadd.fusion.surroundings import FACE, Sighting, Surroundings
-from avheadd.fusion.things import Voice
+from avheadd.fusion.surroundings import Sighting, Surroundings
+from avheadd.fusion.things import FACE, Voice
 from avheadd.messages.attention import Belief, Objects
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
@@ -38,7 +38,8 @@ _NO_IDEA = [1.0 / belief.STEPS] * belief.STEPS
 
 
 class FusionStage(Stage):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, mode_due: int = 0) -> None:
+        """Until `mode_due`, or the first Mode, the head keeps still: a client may have had control before a restart."""
         settings = config.attention
         self.mfi = MFI(
             policy=settings.policy,
@@ -56,7 +57,7 @@ class FusionStage(Stage):
         self._checks = Checks()
         self._search_deg = _search_deg(config)
         self._awaits_pose = config.servo is not None
-        self._mode = Mode(t=0)
+        self._mode, self._mode_due = Mode(t=0), mode_due
         self._held_until = 0
         self._busy_at = 0
         self._rest_after = settings.rest_after * SECOND
@@ -112,7 +113,9 @@ class FusionStage(Stage):
             memory=self.mfi.to_bytes(),
             frozen=self.mfi.frozen,
             mode=self._mode,
+            mode_due=self._mode_due,
             heading_deg=self._body.heading_deg,
+            first_heading_deg=self._body.first_heading_deg,
             pose=self._body.poses.latest,
             gaze=self._steering.gaze,
             held_until=self._held_until,
@@ -127,7 +130,8 @@ class FusionStage(Stage):
         self._on_mode(checkpoint.mode, 0)
         if checkpoint.pose:
             self._on_pose(checkpoint.pose, 0)
-        self._body.heading_deg, self._steering.gaze = checkpoint.heading_deg, checkpoint.gaze
+        self._body.heading_deg, self._body.first_heading_deg = checkpoint.heading_deg, checkpoint.first_heading_deg
+        self._mode_due, self._steering.gaze = checkpoint.mode_due, checkpoint.gaze
         self._held_until, self._busy_at = checkpoint.held_until, checkpoint.busy_at
         self._surroundings.last_id = checkpoint.last_id
         self._surroundings.places = [kept.revived() for kept in checkpoint.places]
@@ -173,7 +177,7 @@ class FusionStage(Stage):
         return ()
 
     def _on_mode(self, mode: Mode, now: int) -> Sequence[Message]:
-        self._mode = mode
+        self._mode, self._mode_due = mode, 0
         self._naming.paused = mode.paused or mode.calibrating
         return ()
 
@@ -220,6 +224,8 @@ class FusionStage(Stage):
             return "paused"
         if now < self._held_until:
             return "told to look elsewhere"
+        if now < self._mode_due:
+            return "starting"
         if self._awaits_pose:
             return "waiting for the servos"
         return "stopped: turning made the error grow" if self._checks.runaway(now) else ""

@@ -6,14 +6,11 @@ from collections.abc import Iterable
 
 from avheadd.fusion.body import Body, Cone, View
 from avheadd.fusion.motors import Motors
-from avheadd.fusion.things import Place, Voice
+from avheadd.fusion.things import FACE, SPEECH, Place, Voice
 from avheadd.geometry.axes import wrap_deg
 from avheadd.messages.base import Vector
 from avheadd.messages.hearing import Sound, Source
 from avheadd.units import MILLISECOND, SECOND
-
-FACE = "face"
-SPEECH = "speech"
 
 MOST_VOICES = 8
 MOST_PLACES = 64

@@ -11,6 +11,9 @@ from avheadd.geometry.ears import USUAL_DISTANCE
 from avheadd.messages.base import Vector
 from avheadd.units import SECOND
 
+FACE = "face"
+SPEECH = "speech"
+
 # An estimate moves quickly to a bearing that differs by more than noise, and averages the others.
 NOISE_DEG = 3.0
 QUICK_S = 0.02
@@ -49,6 +52,10 @@ class Place:
         self.attended = 0
         self._rested_at = azimuth_deg, 0.0
         self._trail: list[tuple[int, float, float]] = []
+
+    @property
+    def kind(self) -> str:
+        return FACE if self.look == FACE else "light"
 
     def point_at(self, t: int) -> Vector:
         """Where it was then, as far as is known."""

@@ -8,6 +8,7 @@ import pytest
 from avheadd.config import Config
 from avheadd.config.reading import parse
 from avheadd.fusion.stage import FusionStage
+from avheadd.geometry.axes import wrap_deg
 from avheadd.messages.attention import Belief, Gaze, Objects
 from avheadd.messages.health import Mode
 from avheadd.messages.hearing import Sound, Source
@@ -82,6 +83,16 @@ def test_nothing_is_commanded_before_the_pose_is_known():
     assert gaze.pan_deg == pytest.approx(70)
 
 
+def test_a_restarted_worker_waits_to_hear_whether_a_client_has_control():
+    rig = Rig()
+    rig.stage = FusionStage(parse("", Config, "a config", HEAD), mode_due=rig.now + 10**9)
+    rig.actors.append(Actor(50, sound=""))
+    assert rig.run(0.5).pan == 0
+
+    rig.send(Mode(t=rig.now))
+    assert rig.run(0.4).pan == pytest.approx(50, abs=2)
+
+
 def test_a_head_without_servos_still_says_where_it_would_look():
     stage = FusionStage(parse("", Config, "a config", {"audio": HEAD["audio"]}))
 
@@ -115,9 +126,13 @@ def test_the_map_and_the_gaze_stay_with_the_room_when_the_base_turns():
     rig.actors.append(Actor(40, sound="", look="red"))
     rig.run(2)
 
+    compass = 170
+    rig.ask(Heading(heading_deg=compass))
+    assert rig.run(0.5).pan == pytest.approx(40, abs=1)
+
     for _ in range(20):
         rig.heading += 1.5
-        rig.ask(Heading(heading_deg=rig.heading))
+        rig.ask(Heading(heading_deg=wrap_deg(compass + rig.heading)))
         rig.run(0.05)
 
     assert rig.run(0.5).pan == pytest.approx(10, abs=1)

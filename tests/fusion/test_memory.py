@@ -1,10 +1,12 @@
 """What is learnt, in the daemon's hands: the requests, and the file."""
 
+import os
+import signal
 from contextlib import closing
 
 import pytest
 
-from avheadd.fusion.keeper import FILE_NAME, RETRY_PERIOD, Keeper
+from avheadd.fusion.keeper import FILE_NAME, FROZEN_NAME, RETRY_PERIOD, Keeper
 from avheadd.messages.health import Mode
 from avheadd.messages.requests import Inspect, Memory
 from tests.fusion.rig import Actor, Rig
@@ -94,3 +96,20 @@ def test_a_save_that_fails_is_reported_and_tried_again(tmp_path):
         folder.unlink()
         wait_for(lambda: keeper.save_if_due(rig.now + RETRY_PERIOD) or not keeper.faults())
         assert restarted(folder) == ({DOG}, [])
+
+
+@pytest.mark.realtime
+def test_the_daemon_keeps_what_it_has_learnt_and_stays_frozen_when_fusion_is_killed(start_daemon, tmp_path):
+    daemon = start_daemon("--sim", "quiet", "--state-dir", tmp_path)
+    daemon.client.request(Memory("restore", meet(Rig(), DOG).stage.mfi.to_bytes()))
+    wait_for((tmp_path / FILE_NAME).exists)
+    daemon.client.request(Memory("freeze"))
+    wait_for((tmp_path / FROZEN_NAME).exists)
+
+    pid = daemon.wait_until_running().workers["fusion"].pid
+    os.kill(pid, signal.SIGKILL)
+    daemon.wait("status", lambda status: (now := status.workers["fusion"]).pid != pid and now.state == "running")
+
+    memory = daemon.client.request(Inspect())
+    assert memory["frozen"]
+    assert [(pair["audio"], pair["visual"]) for pair in memory["pairs"]] == [DOG]

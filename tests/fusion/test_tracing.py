@@ -15,7 +15,8 @@ def test_a_trace_begun_midway_gives_the_same_gazes_and_objects_again():
     rig, wanted = Rig(), False
     rig.stage = TracedStage(rig.stage, lambda: wanted)
     rig.visit(Actor(60, elevation=35, sound="speech", look="face")).visit(Actor(-50, sound="bark", look="red"))
-    rig.ask(Heading(heading_deg=5))
+    rig.ask(Heading(heading_deg=100))
+    rig.ask(Heading(heading_deg=105))
     rig.heading = 5
     assert not rig.run(1).log[Trace]
 
