@@ -2,7 +2,10 @@
 
 The host's /usr, this checkout and its Python appear at their own paths; what the guest writes stays in its memory.
 It has two `vivid` cameras (/dev/video0 and 1), an `snd-aloop` card (what is played to hw:0,0 is captured from hw:0,1),
-a USB socket for an FTDI adapter, and no network but loopback. Its CPU is slow and has no AVX."""
+a USB socket for an FTDI adapter, and no network but loopback. Its CPU has no AVX.
+
+While the guest is busy its clock counts instructions, one a nanosecond. So it sees a steady 1 GHz processor however
+slow or busy the host is, and its watchdogs and sound buffers behave the same everywhere."""
 
 import json
 import platform
@@ -21,10 +24,11 @@ from tests.rigs.guest_image import build_initramfs
 from tests.rigs.kernel import cached_kernel
 from tests.support import ROOT
 
-PATIENCE_S = 300  # for one step, on a host that is slow and busy
-KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check tsc=reliable"
+PATIENCE_S = 600  # for one step, on a host that is slow and busy
+GUEST_PATIENCE_S = 180  # the same on the guest's clock
+KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"
 MACHINE = (
-    *("-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "2560"),
+    *("-accel", "tcg", "-cpu", "Nehalem", "-icount", "shift=0,sleep=on", "-m", "2560"),
     *("-nodefaults", "-display", "none", "-no-reboot"),
     *("-device", "qemu-xhci", "-device", "virtio-serial", "-device", "virtserialport,chardev=agent,name=agent"),
     *("-mon", "chardev=monitor,mode=control"),
@@ -63,7 +67,7 @@ class VirtualMachine:
     def run(self, command, user="root", stdin=b"", check=True):
         """Runs a bash script, or a list of arguments, in the user's home folder."""
         script = command if isinstance(command, str) else shlex.join(map(str, command))
-        request = {"command": script, "user": user, "stdin": stdin.decode("latin-1"), "timeout": PATIENCE_S}
+        request = {"command": script, "user": user, "stdin": stdin.decode("latin-1"), "timeout": GUEST_PATIENCE_S}
         print(json.dumps(request), file=self._agent, flush=True)
         result = subprocess.CompletedProcess(script, **self._receive(self._agent))
         assert not (check and result.returncode), f"{script}: {result.returncode}\n{result.stdout}{result.stderr}"
@@ -95,7 +99,7 @@ def booted(folder):
         channels, theirs = [], []
         for name in ("agent", "monitor"):
             near, far = map(stack.enter_context, socket.socketpair())
-            near.settimeout(2 * PATIENCE_S)
+            near.settimeout(PATIENCE_S)
             channels.append(stack.enter_context(near.makefile("rw")))
             theirs.append(far)
             command += ["-chardev", f"socket,id={name},fd={far.fileno()}"]

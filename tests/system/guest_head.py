@@ -31,7 +31,7 @@ height = 180
 fps = 5
 
 [daemon]
-frozen_after = 60
+frozen_after = 10
 """
 
 
