@@ -4,10 +4,10 @@ from typing import Literal
 
 import msgspec
 
+from avheadd.fusion.holds import Holds
 from avheadd.fusion.mfi import Decision
 from avheadd.fusion.things import Place
 from avheadd.messages.attention import Gaze
-from avheadd.messages.health import Mode
 from avheadd.messages.motion import Pose
 
 
@@ -24,6 +24,7 @@ class KeptPlace(msgspec.Struct):
     met: int
     attended: int
     sounds: int
+    suspected_of: str | None
     decision: Decision | None
 
     @classmethod
@@ -40,13 +41,11 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     version: Literal[1] = 1
     memory: bytes
     frozen: bool
-    mode: Mode
-    mode_due: int
+    holds: Holds
     heading_deg: float
     first_heading_deg: float | None
     pose: Pose | None
     gaze: Gaze | None
-    held_until: int
     busy_at: int
     last_id: int
     places: list[KeptPlace]

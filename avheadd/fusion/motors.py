@@ -13,7 +13,7 @@ BEFORE = 50 * MILLISECOND  # a motor may be heard this long before a pose shows 
 AFTER = 60 * MILLISECOND  # and it echoes for this long
 TELLING_TURN_DEG = 6.0
 TELLING_SINE = 0.06
-KEPT = 128
+KEPT = 1024
 
 
 class Motors:
@@ -32,10 +32,13 @@ class Motors:
                 self._loud.append(pose.t)
                 del self._loud[:-KEPT]
 
+    def ran(self, since: int, until: int) -> bool:
+        index = bisect_left(self._loud, since)
+        return index < len(self._loud) and self._loud[index] < until
+
     def explain(self, source: int, cone: Cone, heard_at: int) -> bool:
         """Whether a source that isn't known yet could be the motors. The bearing rests on sound up to `heard_at`."""
-        index = bisect_left(self._loud, cone.t - AFTER)
-        if index < len(self._loud) and self._loud[index] < heard_at + BEFORE:
+        if self.ran(cone.t - AFTER, heard_at + BEFORE):
             first = self._suspects.setdefault(source, cone)
             turned = abs(wrap_deg(cone.facing_deg - first.facing_deg)) > TELLING_TURN_DEG
             if not (turned and abs(cone.sine - first.sine) > TELLING_SINE):

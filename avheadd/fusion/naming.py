@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from avheadd.fusion.mfi import MFI, Decision
+from avheadd.fusion import pairing
+from avheadd.fusion.mfi import MFI
 from avheadd.fusion.surroundings import Surroundings
-from avheadd.fusion.things import FACE, SPEECH, Place, Voice
+from avheadd.fusion.things import Place, Voice
 from avheadd.messages.naming import Scores
 from avheadd.units import MILLISECOND, SECOND
 
@@ -15,13 +16,8 @@ LONGEST_ENCOUNTER = 10 * SECOND
 OUTSIDE_OPINION_LASTS = 3 * SECOND
 CLASSIFIER_LASTS = 60 * SECOND
 
-# A sound and a look are a pair only if the light sits this close to the sound's cone, and no other light does.
-PAIR_DEG = 4.5
-PAIR_PER_LATERAL_DEG = 0.08
+STEADY_DEG = 2.0  # of slack; a bearing with more says nothing about a pair
 LEAST_AGREEMENT = 2  # frames
-# A light that was already there, silent, may just be behind the source. It must sound time and again.
-BYSTANDER = 1500 * MILLISECOND
-BYSTANDER_SOUNDS = 2
 
 
 @dataclass
@@ -30,7 +26,7 @@ class _Encounter:
     named: bool = False
     spoilt: bool = False
     place: Place | None = None  # whose look the MFI has been given
-    agreement: int = 0  # frames in which the pair could be believed, less those in which it couldn't
+    agreement: int = 0  # frames in which that place alone was in line with the sound, less the others
 
 
 class Naming:
@@ -125,18 +121,17 @@ class Naming:
             self._observe(voice, None, None, now)
         place = voice.seen_at
         # A light that is only near the bearing must not spare the look that would tell whether it is the source.
-        if place and now - place.named >= SOUNDING_FRAME and (voice.faced or voice.miss_deg(place) < _reach_deg(voice)):
+        if place and now - place.named >= SOUNDING_FRAME and (voice.faced or pairing.in_line(voice, place)):
             encounter.place = place
             self._observe(voice, None, self._frame(place, now), now)
-            if voice.cone.slack_deg < PAIR_DEG / 2 or not voice.sounding:
-                encounter.agreement += 1 if self._believable(voice, place) else -1
+            if voice.cone.slack_deg < STEADY_DEG or not voice.sounding:
+                encounter.agreement += 1 if pairing.alone_in_line(voice, place, self._surroundings) else -1
         if voice.sounding and now - encounter.began > LONGEST_ENCOUNTER:
             self._conclude(voice, encounter)
             encounter.began, encounter.spoilt, encounter.agreement = now, False, 0
 
     def _observe(self, voice: Voice, audio: dict[str, float] | None, visual: dict[str, float] | None, now: int) -> None:
-        decision: Decision = self._mfi.observe(voice, audio, visual, now / SECOND)
-        voice.decision = decision
+        decision = voice.decision = self._mfi.observe(voice, audio, visual, now / SECOND)
         if decision.turn:
             voice.owed_a_look, voice.why = not voice.faced, decision.reason
 
@@ -144,27 +139,12 @@ class Naming:
         place.named = now
         return {place.look: 1.0} if place.look and not _classified(place, now) else None
 
-    def _believable(self, voice: Voice, place: Place) -> bool:
-        reach = _reach_deg(voice)
-        speech = voice.decision is not None and voice.decision.audio == SPEECH
-        if place.look == FACE and speech:
-            return voice.miss_deg(place) < 2 * reach
-        looks = {other.look for other in self._surroundings.places if other.visible and voice.miss_deg(other) < reach}
-        if looks != {place.look} or voice.miss_deg(place) >= reach:
-            return False
-        if place.silent_for < BYSTANDER:
-            return True
-        return not speech and place.sounds >= BYSTANDER_SOUNDS
-
     def _conclude(self, voice: Voice, encounter: _Encounter) -> None:
-        if encounter.agreement >= LEAST_AGREEMENT and not (encounter.spoilt or self.paused or voice.doubted):
+        clean = encounter.agreement >= LEAST_AGREEMENT and not (encounter.spoilt or self.paused or voice.doubted)
+        if clean and (encounter.place is None or pairing.belong_together(voice, encounter.place, self._surroundings)):
             self._mfi.release(voice)
         else:
             self._mfi.discard(voice)
-
-
-def _reach_deg(voice: Voice) -> float:
-    return PAIR_DEG + PAIR_PER_LATERAL_DEG * abs(voice.lateral_deg)
 
 
 def _classified(place: Place, now: int) -> bool:

@@ -12,6 +12,7 @@ from avheadd.fusion.attention import Attention
 from avheadd.fusion.body import Body
 from avheadd.fusion.checkpoint import Checkpoint, KeptPlace
 from avheadd.fusion.checks import Checks
+from avheadd.fusion.holds import Holds
 from avheadd.fusion.mfi import MFI, StateError
 from avheadd.fusion.naming import Naming
 from avheadd.fusion.report import describe
@@ -56,9 +57,7 @@ class FusionStage(Stage):
         self._naming = Naming(self.mfi, self._surroundings)
         self._checks = Checks()
         self._search_deg = _search_deg(config)
-        self._awaits_pose = config.servo is not None
-        self._mode, self._mode_due = Mode(t=0), mode_due
-        self._held_until = 0
+        self._holds = Holds(Mode(t=0), mode_due, awaits_pose=config.servo is not None)
         self._busy_at = 0
         self._rest_after = settings.rest_after * SECOND
         self._cameras_until = 0
@@ -112,13 +111,11 @@ class FusionStage(Stage):
         return Checkpoint(
             memory=self.mfi.to_bytes(),
             frozen=self.mfi.frozen,
-            mode=self._mode,
-            mode_due=self._mode_due,
+            holds=self._holds,
             heading_deg=self._body.heading_deg,
             first_heading_deg=self._body.first_heading_deg,
             pose=self._body.poses.latest,
             gaze=self._steering.gaze,
-            held_until=self._held_until,
             busy_at=self._busy_at,
             last_id=self._surroundings.last_id,
             places=[KeptPlace.of(place) for place in self._surroundings.places],
@@ -127,12 +124,11 @@ class FusionStage(Stage):
     def resume(self, checkpoint: Checkpoint) -> None:
         self.mfi.restore(checkpoint.memory)
         self.mfi.frozen = checkpoint.frozen
-        self._on_mode(checkpoint.mode, 0)
+        self._holds, self._naming.paused = checkpoint.holds, checkpoint.holds.paused
         if checkpoint.pose:
             self._on_pose(checkpoint.pose, 0)
         self._body.heading_deg, self._body.first_heading_deg = checkpoint.heading_deg, checkpoint.first_heading_deg
-        self._mode_due, self._steering.gaze = checkpoint.mode_due, checkpoint.gaze
-        self._held_until, self._busy_at = checkpoint.held_until, checkpoint.busy_at
+        self._steering.gaze, self._busy_at = checkpoint.gaze, checkpoint.busy_at
         self._surroundings.last_id = checkpoint.last_id
         self._surroundings.places = [kept.revived() for kept in checkpoint.places]
 
@@ -170,21 +166,21 @@ class FusionStage(Stage):
         if math.isfinite(pose.pan_deg + pose.tilt_deg):
             self._body.poses.add(pose)
             self._surroundings.motors.follow(pose)
-            if self._awaits_pose:
-                self._awaits_pose = False
+            if self._holds.awaits_pose:
+                self._holds.awaits_pose = False
                 for voice in self._surroundings.clear():  # all was placed as if the head faced forward
                     self._naming.part(voice)
         return ()
 
     def _on_mode(self, mode: Mode, now: int) -> Sequence[Message]:
-        self._mode, self._mode_due = mode, 0
-        self._naming.paused = mode.paused or mode.calibrating
+        self._holds.mode, self._holds.mode_due = mode, 0
+        self._naming.paused = self._holds.paused
         return ()
 
     def _on_command(self, command: Command, now: int) -> Sequence[Message]:
         match request := command.request:
             case Look():
-                self._held_until = now + round(request.hold_s * SECOND)
+                self._holds.look_until = now + round(request.hold_s * SECOND)
                 self._attention.look = None
                 gaze = self._steering.point(request.pan_deg, request.tilt_deg, now, "told to look there")
                 assert gaze
@@ -215,26 +211,13 @@ class FusionStage(Stage):
 
     def _held(self, now: int) -> str:
         """Why the head may not turn now, or nothing if it may."""
-        mode = self._mode
-        if mode.calibrating:
-            return "holding still for calibration"
-        if mode.controlled:
-            return "a client has control"
-        if mode.paused:
-            return "paused"
-        if now < self._held_until:
-            return "told to look elsewhere"
-        if now < self._mode_due:
-            return "starting"
-        if self._awaits_pose:
-            return "waiting for the servos"
-        return "stopped: turning made the error grow" if self._checks.runaway(now) else ""
+        return self._holds.reason(now) or ("stopped: turning made the error grow" if self._checks.runaway(now) else "")
 
     def _stand_down(self, why: str, now: int) -> None:
         self._attention.look = None
-        if now >= self._held_until:
+        if now >= self._holds.look_until:
             self._steering.hold(now, why)
-        if self._naming.paused:
+        if self._holds.paused:
             for voice in self._surroundings.voices:
                 voice.doubted_until = now + OWN_SPEECH_FADES
 

@@ -176,7 +176,6 @@ class Surroundings:
         place.voice, voice.place = voice, place
         if not place.visible:
             return
-        place.silent_for = voice.onset - place.appeared
         if left and not left.visible and (not left.look or place.angle_from(*_angles(left)) < JOIN_DEG):
             self.places.remove(left)  # what was remembered there has been replaced
         if not place.published:

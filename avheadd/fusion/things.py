@@ -43,7 +43,7 @@ class Place:
         self.appeared = self.seen = 0  # when its last spell in view began and ended, by capture time
         self.met = now  # when it was last heard or seen
         self.moved = 0
-        self.silent_for = 0  # how long it had been in view before the last sound from here began
+        self.suspected_of: str | None = None  # the last sound from its direction, if that may have been chance
         self.sounds = 0  # how many separate sounds have come from here
         self.voice: Voice | None = None
         self.decision: Decision | None = None

@@ -5,6 +5,7 @@ import pytest
 
 from avheadd.messages.attention import Gaze
 from avheadd.messages.naming import Scores
+from avheadd.messages.requests import Look
 from tests.fusion.rig import Actor, Rig
 
 
@@ -151,6 +152,24 @@ def test_a_lamp_that_was_silent_before_a_sound_is_not_paired_with_it():
         rig.run(2).visit(Actor(20, sound="speech"))
 
     assert rig.pairs == set()
+
+
+@pytest.mark.parametrize(("sound", "times"), [("speech", 4), ("bark", 2)])
+def test_a_lamp_that_a_turn_finds_behind_an_unseen_source_is_not_paired_with_it(sound, times):
+    rig = Rig()
+    rig.actors.append(Actor(65, look="yellow"))
+    for _ in range(times):
+        rig.ask(Look(pan_deg=0, tilt_deg=0, hold_s=1))
+        assert rig.run(2).visit(Actor(65, sound=sound)).pan == pytest.approx(65, abs=1)
+
+    assert rig.pairs == set()
+
+
+def test_lights_that_stay_are_paired_once_the_same_sound_has_come_from_two_of_them():
+    rig = Rig()
+    rig.actors += [Actor(65, look="green"), Actor(-50, look="green")]
+
+    assert [rig.visit(Actor(azimuth, sound="speech")).pairs for azimuth in (65, -50)] == [set(), {("speech", "green")}]
 
 
 def test_a_lamp_behind_a_glowing_talker_is_not_paired_with_them():
