@@ -6,9 +6,10 @@ import math
 from typing import NamedTuple
 
 from avheadd.config import Config
-from avheadd.geometry.axes import clamp, point_at, polar, wrap_deg
+from avheadd.geometry.axes import clamp, to_polar, wrap_deg
 from avheadd.geometry.ears import USUAL_DISTANCE
 from avheadd.geometry.neck import Neck, PoseHistory, rotated
+from avheadd.geometry.polar import point_at
 from avheadd.messages.base import Vector
 from avheadd.units import SECOND
 
@@ -62,7 +63,7 @@ class Body:
         self._audio_offset = 0
         if microphones := config.calibration.microphones:
             (lx, ly, lz), (rx, ry, rz) = microphones.left, microphones.right
-            self._ear_axis = point_at(*polar((lx - rx, abs(ly - ry), lz - rz))[:2], 1.0)
+            self._ear_axis = point_at(*to_polar((lx - rx, abs(ly - ry), lz - rz))[:2], 1.0)
             self._ear_centre = (lx + rx) / 2, (ly + ry) / 2, (lz + rz) / 2
             self._audio_offset = round(microphones.clock_offset_s * SECOND)
         self._head_cone = Cone(0, 0.0, 0.0, self._ear_axis, self._ear_centre, 0.0)
@@ -94,7 +95,7 @@ class Body:
     def locate(self, uvd: Vector, view: View) -> Vector:
         """The azimuth, elevation and distance of what the cameras saw."""
         depth = 1.0 / max(uvd[2], 1.0 / FARTHEST)
-        return polar(self._in_room((depth, -uvd[0] * depth, -uvd[1] * depth), view))
+        return to_polar(self._in_room((depth, -uvd[0] * depth, -uvd[1] * depth), view))
 
     def aim(self, azimuth_deg: float, elevation_deg: float, distance: float) -> tuple[float, float]:
         """The pan and tilt that face a place in the room."""

@@ -47,5 +47,6 @@ class Checkpoint(msgspec.Struct, kw_only=True):
     pose: Pose | None
     gaze: Gaze | None
     busy_at: int
+    cameras_until: int
     last_id: int
     places: list[KeptPlace]

@@ -15,6 +15,8 @@ from avheadd.units import SECOND
 OUT_OF_REACH_DEG = 3.0
 
 STRIDE_DEG = 4.0  # of the head's movement, over which a light's movement is compared with it
+LONGEST_STRIDE = SECOND // 2
+LEAST_RATIO = 0.5  # of the two movements
 STRIKES = 3
 CREDIT = 30  # strides that went the right way, which a light waved against the head's movement must use up
 RETRY = 60 * SECOND
@@ -38,14 +40,14 @@ class Runaway:
         self._start: tuple[object, int, float, float] | None = None
 
     def watch(self, light: object, joint_deg: float, light_deg: float, now: int) -> None:
-        if not self._start or self._start[0] != light or now - self._start[1] > SECOND // 2:
+        if not self._start or now - self._start[1] > LONGEST_STRIDE:
             self._start = light, now, joint_deg, light_deg
-        elif abs(stride := joint_deg - self._start[2]) >= STRIDE_DEG:
+        elif self._start[0] == light and abs(stride := joint_deg - self._start[2]) >= STRIDE_DEG:
             ratio = (light_deg - self._start[3]) / stride
             self._start = light, now, joint_deg, light_deg
-            if ratio < -0.5:
+            if ratio < -LEAST_RATIO:
                 self._strikes, self.tripped = max(-CREDIT, min(0, self._strikes) - 1), 0
-            elif 0.5 < ratio < 2.0:
+            elif LEAST_RATIO < ratio < 1 / LEAST_RATIO:
                 self._strikes += 1
                 self.tripped = now if self._strikes >= STRIKES else 0
 
@@ -110,7 +112,7 @@ class Checks:
         tripped = max(self._joints["pan"].tripped, self._joints["tilt"].tripped)
         return bool(tripped) and now - tripped < RETRY
 
-    def watch(self, light: int, uvd: Vector, view: View, now: int) -> None:
+    def watch(self, light: object, uvd: Vector, view: View, now: int) -> None:
         u, v, _ = uvd
         self._joints["pan"].watch(light, view.pan_deg, -math.degrees(math.atan(u)), now)
         self._joints["tilt"].watch(light, view.tilt_deg, -math.degrees(math.atan2(v, math.hypot(1, u))), now)

@@ -39,7 +39,7 @@ class Naming:
 
     def meet(self, voice: Voice, now: int) -> None:
         self._encounters[voice] = _Encounter(now)
-        voice.owed_a_look = not self._mfi.needs_name
+        voice.owed_a_look = self._surroundings.blind(now) or not self._mfi.needs_name
 
     def score(self, scores: Scores, facing: Voice | Place | None, now: int) -> None:
         if scores.modality == "audio":
@@ -132,6 +132,8 @@ class Naming:
 
     def _observe(self, voice: Voice, audio: dict[str, float] | None, visual: dict[str, float] | None, now: int) -> None:
         decision = voice.decision = self._mfi.observe(voice, audio, visual, now / SECOND)
+        if self._surroundings.blind(now) and not decision.turn:
+            decision = voice.decision = decision._replace(turn=True, reason="without cameras, every sound gets a turn")
         if decision.turn:
             voice.owed_a_look, voice.why = not voice.faced, decision.reason
 

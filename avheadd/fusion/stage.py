@@ -33,6 +33,7 @@ from avheadd.units import SECOND
 SEARCH_SHARE = 0.7  # of the cameras' vertical view, so that the stops of a search overlap
 BELIEF_PERIOD = SECOND // 11
 QUIET_BELIEF_PERIOD = SECOND // 2
+SEEN_BEHIND = 0.001  # the chance that a sound in line with a light comes from behind
 CAMERAS_LOST = SECOND
 OWN_SPEECH_FADES = SECOND // 3
 _NO_IDEA = [1.0 / belief.STEPS] * belief.STEPS
@@ -60,7 +61,6 @@ class FusionStage(Stage):
         self._holds = Holds(Mode(t=0), mode_due, awaits_pose=config.servo is not None)
         self._busy_at = 0
         self._rest_after = settings.rest_after * SECOND
-        self._cameras_until = 0
         self._next_belief = 0
         self._handlers: dict[type[Message], Callable[[Any, int], Sequence[Message]]] = {
             Sound: self._on_sound,
@@ -87,7 +87,7 @@ class FusionStage(Stage):
         if held := self._held(now):
             self._stand_down(held, now)
         elif attention.look:
-            attention.look.advance(now, self._search_deg if now < self._cameras_until else 0.0)
+            attention.look.advance(now, 0.0 if surroundings.blind(now) else self._search_deg)
         if attention.look or held or surroundings.voices or not self._busy_at:
             self._busy_at = now
         messages = list(self._react(None, now, choose=True))
@@ -117,6 +117,7 @@ class FusionStage(Stage):
             pose=self._body.poses.latest,
             gaze=self._steering.gaze,
             busy_at=self._busy_at,
+            cameras_until=self._surroundings.cameras_until,
             last_id=self._surroundings.last_id,
             places=[KeptPlace.of(place) for place in self._surroundings.places],
         )
@@ -129,6 +130,7 @@ class FusionStage(Stage):
             self._on_pose(checkpoint.pose, 0)
         self._body.heading_deg, self._body.first_heading_deg = checkpoint.heading_deg, checkpoint.first_heading_deg
         self._steering.gaze, self._busy_at = checkpoint.gaze, checkpoint.busy_at
+        self._surroundings.cameras_until = checkpoint.cameras_until
         self._surroundings.last_id = checkpoint.last_id
         self._surroundings.places = [kept.revived() for kept in checkpoint.places]
 
@@ -149,13 +151,13 @@ class FusionStage(Stage):
         return self._on_sight(faces, "faces", [(face.id, face.uvd, FACE) for face in faces.faces], now)
 
     def _on_sight(self, message: Message, sensor: str, sightings: list[Sighting], now: int) -> Sequence[Message]:
-        self._cameras_until = now + CAMERAS_LOST
+        self._surroundings.cameras_until = now + CAMERAS_LOST
         if not sightings:
             return ()
         view = self._body.view(message.t)
         if appeared := self._surroundings.see(sensor, message.run, sightings, view, now):
             self._surroundings.join()
-        self._checks.watch(sightings[0][0], sightings[0][1], view, now)
+        self._checks.watch((sensor, sightings[0][0]), sightings[0][1], view, now)
         return self._react(message, now, choose=appeared)
 
     def _on_scores(self, scores: Scores, now: int) -> Sequence[Message]:
@@ -214,6 +216,8 @@ class FusionStage(Stage):
         return self._holds.reason(now) or ("stopped: turning made the error grow" if self._checks.runaway(now) else "")
 
     def _stand_down(self, why: str, now: int) -> None:
+        if self._attention.look and self._checks.runaway(now):
+            self._steering.halt(now, why)
         self._attention.look = None
         if now >= self._holds.look_until:
             self._steering.hold(now, why)
@@ -245,7 +249,7 @@ class FusionStage(Stage):
         self._next_belief = now + (BELIEF_PERIOD if voice else QUIET_BELIEF_PERIOD)
         if voice is None:
             return Belief(t=now, probability=_NO_IDEA)
-        chance_behind = 0.001 if voice.seen_at and not voice.side.behind else voice.side.chance_behind
+        chance_behind = SEEN_BEHIND if voice.seen_at and not voice.side.behind else voice.side.chance_behind
         probability = belief.circle(voice.cone, chance_behind, self._body.heading_deg)
         return Belief(t=now, probability=probability, object=(voice.place or voice).id)
 

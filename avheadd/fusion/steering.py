@@ -66,7 +66,11 @@ class Steering:
         if self.gaze:
             self.point(self.gaze.pan_deg, self.gaze.tilt_deg, now, reason, deadband=math.inf)
         elif (pose := self._poses.latest) and not pose.moving:
-            self.point(pose.pan_deg, pose.tilt_deg, now - REPEAT, reason)  # and so due to be repeated
+            self.halt(now, reason)
+
+    def halt(self, now: int, reason: str) -> None:
+        """The next `repeat` sends the head to where it is now."""
+        self.point(*self._poses.at(now), now - REPEAT, reason)
 
     def rest(self, now: int) -> Gaze | None:
         return self.point(self.pan.rest_deg, self.tilt.rest_deg, now, "resting", deadband=ARRIVED_DEG)

@@ -19,6 +19,7 @@ RESUME_SINE = 0.13
 SAME_PLACE_DEG = 6.0
 JOIN_DEG = 7.0
 JOIN_PER_LATERAL_DEG = 0.2  # bearings are worse to the side
+CONE_SPREAD_DEG = 60.0  # how far in azimuth a high or low source can be from a level one on its cone
 KEEP_DEG = 2.0  # how much better another place must fit, to take a voice from the one it has
 FACE_BONUS_DEG = 6.0
 
@@ -34,15 +35,19 @@ Sighting = tuple[int, Vector, str]  # the sensor's id for it, its uvd, and how i
 class Surroundings:
     def __init__(self, body: Body, forget_after_s: float) -> None:
         self.voices: list[Voice] = []
-        self.places: list[Place] = []  # the longest unmet first
+        self.places: list[Place] = []
         self.foremost: Voice | None = None  # the current talker, or the last
         self.last_id = 0
+        self.cameras_until = 0  # they are taken to work until then
         self.motors = Motors()
         self._body = body
         self._forget_after = round(forget_after_s * SECOND)
         self._sources: dict[int, Voice] = {}
         self._sights: dict[str, dict[int, Place]] = {"blobs": {}, "faces": {}}
         self._runs: dict[str, int] = {}
+
+    def blind(self, now: int) -> bool:
+        return now >= self.cameras_until
 
     def voice_of(self, source: int) -> Voice | None:
         return self._sources.get(source)
@@ -87,19 +92,20 @@ class Surroundings:
         for voice in self.voices:
             if not voice.sounding and voice.found:
                 continue
-            free = (place for place in self.candidates(voice) if not (place.voice and _outranks(place.voice, voice)))
+            free = (place for place in self._candidates(voice) if not (place.voice and _outranks(place.voice, voice)))
             place = min(free, key=lambda place: _cost(voice, place), default=None)
             if place is not voice.place:
                 self._move(voice, place)
             voice.found = voice.seen_at is not None or (voice.found and place is not None)
 
-    def candidates(self, voice: Voice) -> list[Place]:
+    def _candidates(self, voice: Voice) -> list[Place]:
         """The places that a voice could be coming from."""
         reach = JOIN_DEG + voice.cone.slack_deg + JOIN_PER_LATERAL_DEG * abs(voice.lateral_deg)
         return [
             place
             for place in self.places
-            if abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg)) < (60.0 if place.look else 2 * SAME_PLACE_DEG)
+            if abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg))
+            < (CONE_SPREAD_DEG if place.look else 2 * SAME_PLACE_DEG)
             and voice.miss_deg(place) < (reach if place.visible else SAME_PLACE_DEG) + KEEP_DEG * (place is voice.place)
         ]
 

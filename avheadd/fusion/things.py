@@ -6,8 +6,9 @@ from bisect import bisect_left
 from avheadd.fusion.belief import Side
 from avheadd.fusion.body import Cone, View
 from avheadd.fusion.mfi import Decision
-from avheadd.geometry.axes import clamp, point_at, wrap_deg
+from avheadd.geometry.axes import clamp, wrap_deg
 from avheadd.geometry.ears import USUAL_DISTANCE
+from avheadd.geometry.polar import point_at
 from avheadd.messages.base import Vector
 from avheadd.units import SECOND
 

@@ -42,14 +42,7 @@ def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
 
 
-def point_at(azimuth_deg: float, elevation_deg: float, distance: float) -> Vector:
-    """`direction` for one point, without numpy's overhead."""
-    azimuth, elevation = math.radians(azimuth_deg), math.radians(elevation_deg)
-    level = distance * math.cos(elevation)
-    return level * math.cos(azimuth), level * math.sin(azimuth), distance * math.sin(elevation)
-
-
-def polar(point: Vector) -> Vector:
+def to_polar(point: Vector) -> Vector:
     """The azimuth, elevation and distance of one point."""
     x, y, z = point
     level = math.hypot(x, y)

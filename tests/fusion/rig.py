@@ -10,8 +10,9 @@ import numpy as np
 from avheadd.config import Config
 from avheadd.config.reading import parse
 from avheadd.fusion.stage import FusionStage
-from avheadd.geometry.axes import clamp, point_at, to_uvd
+from avheadd.geometry.axes import clamp, to_uvd
 from avheadd.geometry.neck import rotated
+from avheadd.geometry.polar import point_at
 from avheadd.messages.attention import Gaze, Objects
 from avheadd.messages.hearing import Sound, Source
 from avheadd.messages.motion import Pose
@@ -43,6 +44,7 @@ class Rig:
         """`wiring` is -1 for a reversed servo, and `ears` distorts the bearings."""
         self.stage = FusionStage(parse(config, Config, "the rig's config", head))
         self.actors = []
+        self.cameras = "video" in head
         self.now, self.pan, self.tilt, self.heading = SECOND, pan, 0.0, 0.0
         self.log = defaultdict(list)
         self.pans = []
@@ -89,7 +91,7 @@ class Rig:
             self.now += STEP
             self._move()
             self._hear()
-            if self.now % (3 * STEP) == 0:
+            if self.cameras and self.now % (3 * STEP) == 0:
                 self._see()
             if self.now % (5 * STEP) == 0:
                 self._keep(self.stage.tick(self.now))

@@ -39,6 +39,14 @@ def test_a_well_known_sound_is_named_by_ear_without_a_turn():
     assert heard.confidence > 0.7 and heard.reason
 
 
+def test_a_head_that_loses_its_cameras_turns_to_every_sound_again():
+    rig = trained()
+    rig.cameras = False
+
+    assert first_turn_s(rig.run(2), Actor(out_of_view(rig), sound="bell")) <= 0.01
+    assert rig.objects[0].visual == "blue"
+
+
 def test_a_silent_light_gets_its_likely_sound():
     rig = trained()
     rig.actors.append(Actor(0.7 * rig.pan, look="red"))

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from avheadd.geometry.axes import angles_deg, point_at, polar
+from avheadd.geometry.axes import angles_deg, to_polar
 from avheadd.geometry.neck import Neck, PoseHistory
+from avheadd.geometry.polar import point_at
 from avheadd.messages.motion import Pose
 
 pivots = st.tuples(*[st.floats(-0.1, 0.1)] * 3)
@@ -28,7 +29,7 @@ def test_the_neck_turns_about_its_pivots(pan_pivot, tilt_pivot, pan, tilt):
 def test_aiming_puts_a_point_straight_ahead(pan_pivot, tilt_pivot, azimuth, elevation, distance):
     neck, point = Neck(pan_pivot, tilt_pivot), point_at(azimuth, elevation, distance)
 
-    assert polar(point) == pytest.approx((azimuth, elevation, distance), abs=1e-9)
+    assert to_polar(point) == pytest.approx((azimuth, elevation, distance), abs=1e-9)
     assert angles_deg(neck.to_head(point, *neck.aim(point))) == pytest.approx((0, 0), abs=1e-6)
 
 
