@@ -1,0 +1,23 @@
+"""Finds the microphones from the cameras, and measures the servos, the head's shape and the stereo pair."""
+
+from typing import TYPE_CHECKING
+
+from avheadd.errors import AvheaddError
+
+if TYPE_CHECKING:
+    from avheadd.calibration.alignment import align
+
+__all__ = ["CalibrationError", "align"]
+
+
+class CalibrationError(AvheaddError):
+    """What was recorded can't fix the answer. The text says what to do differently."""
+
+
+def __getattr__(name: str) -> object:
+    """Imports the solver, and so scipy, on first use."""
+    if name != "align":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from avheadd.calibration.alignment import align
+
+    return align
