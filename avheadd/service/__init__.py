@@ -1,0 +1,1 @@
+"""Installing the systemd service, and taking it away again."""
