@@ -12,7 +12,7 @@ COMPILED := pyproject.toml setup.py $(shell find csrc firmware -name '*.pyx' -o 
 .PHONY: run test lint bench clean
 
 run: .venv/installed
-	@$(BIN)/avheadd run --sim $(ARGS)
+	@$(BIN)/avheadd run --sim --view $(ARGS)
 
 test: lint
 	$(BIN)/pytest $(ARGS)

@@ -7,7 +7,7 @@ class Daemon(Section, frozen=True, kw_only=True):
     """The supervisor and its sockets."""
 
     endpoint: Annotated[
-        str | None, about("Where programs on this computer subscribe: `ipc://` or loopback `tcp://`.")
+        str | None, about("`ipc://` or loopback `tcp://`. Not for the service. Tell clients by $AVHEADD_ENDPOINT.")
     ] = None
     state_dir: Annotated[str | None, about("The folder that keeps what the head has learnt.")] = None
     frozen_after: Annotated[float, about("A worker silent for this long is restarted.", "s", ge=0.5, le=600)] = 1.5

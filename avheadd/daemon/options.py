@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from avheadd import paths
-from avheadd.bus.endpoints import checked, daemon_endpoint
+from avheadd.bus.endpoints import SERVICE_ENDPOINT, checked, daemon_endpoint
 from avheadd.config import Config
 from avheadd.config.reading import load_config, parse
+from avheadd.errors import ConfigError
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class Options:
         return load_config(self.config_path, defaults)
 
     def endpoint_for(self, config: Config) -> str:
-        return checked(self.endpoint or config.daemon.endpoint or daemon_endpoint())
+        usual = daemon_endpoint()
+        if usual == SERVICE_ENDPOINT and config.daemon.endpoint not in (None, usual):
+            raise ConfigError(f"The service always listens at {usual}. Remove daemon.endpoint; for TCP, use [remote].")
+        return checked(self.endpoint or config.daemon.endpoint or usual)
 
     def state_dir_for(self, config: Config) -> Path | None:
         """None if nothing is to outlast the run."""

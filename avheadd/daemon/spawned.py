@@ -23,10 +23,11 @@ STEADY_S = 10.0  # a device that worked this long is tried again at once
 LONGEST_REALTIME_RUN_US = 500_000
 
 
-def die_with(supervisor_pid: int, name: str) -> None:
-    libc = ctypes.CDLL(None)
-    libc.prctl(PR_SET_NAME, f"avhead-{name}".encode())
-    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+_prctl = ctypes.CDLL(None).prctl
+
+
+def die_with(supervisor_pid: int) -> None:
+    _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != supervisor_pid:
         sys.exit(1)
 
@@ -71,7 +72,8 @@ def wait_with_fault(link: Link, fault: str, seconds: float) -> None:
 
 def main() -> int:
     launch = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Launch)
-    die_with(launch.supervisor_pid, launch.name)
+    die_with(launch.supervisor_pid)
+    _prctl(PR_SET_NAME, f"avhead-{launch.name}".encode())
     link = Link(launch)
     signal.signal(signal.SIGTERM, lambda *_: setattr(link, "stopping", True))
     failures = launch.attempt

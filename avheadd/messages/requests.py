@@ -73,6 +73,13 @@ class Inspect(Request):
     permission = "read"
 
 
+class Retrace(Request):
+    """Puts the fusion stage's present state into the trace, for a recorder that has just joined."""
+
+    worker = "fusion"
+    permission = "media"
+
+
 class Teach(Request):
     """Adds examples of a sound to the built-in classifier or, with `forget`, removes the label."""
 
@@ -82,7 +89,7 @@ class Teach(Request):
     forget: bool = False
 
 
-AnyRequest = Describe | Reload | Lease | Score | Look | Heading | Memory | Inspect | Teach
+AnyRequest = Describe | Reload | Lease | Score | Look | Heading | Memory | Inspect | Retrace | Teach
 
 
 class Reply(Message, kw_only=True):

@@ -1,0 +1,1 @@
+"""The live page: `server` guards and serves it, `feed` fills it, and page/ holds its files."""
