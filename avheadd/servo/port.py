@@ -2,7 +2,9 @@
 
 import errno
 import os
+import select
 import termios
+import time
 from contextlib import suppress
 from typing import Protocol
 
@@ -11,14 +13,15 @@ import serial
 from avheadd.errors import DeviceError
 
 READ_SIZE = 4096
+DRAIN_S = 0.1
 CONTROL_FLAGS = 2  # their place in the list that termios gives
 
 
 class Port(Protocol):
     name: str
 
-    def read(self) -> bytes:
-        """What has arrived."""
+    def read(self, wait_s: float = 0) -> bytes:
+        """What has arrived, waiting up to that long if nothing has."""
 
     def write(self, data: bytes) -> None:
         """What the port has no room for is lost: an old command is worse than none."""
@@ -49,8 +52,10 @@ class SerialPort:
         with suppress(ValueError):  # FTDI adapters otherwise hold replies for 16 ms; other ports have no such mode
             self._serial.set_low_latency_mode(True)
 
-    def read(self) -> bytes:
+    def read(self, wait_s: float = 0) -> bytes:
         try:
+            if wait_s > 0:
+                select.select([self.descriptor], [], [], wait_s)
             return self._serial.read(READ_SIZE)
         except OSError:
             raise self._lost() from None
@@ -64,8 +69,10 @@ class SerialPort:
             raise self._lost() from None
 
     def close(self) -> None:
-        with suppress(OSError, termios.error):  # or closing waits for a stuck port to drain
-            self._serial.reset_output_buffer()
+        with suppress(OSError, termios.error):
+            if self._serial.out_waiting:
+                time.sleep(DRAIN_S)
+                self._serial.reset_output_buffer()  # or closing would wait half a minute for a stuck port
         self._serial.close()
 
     def _lost(self) -> DeviceError:

@@ -12,6 +12,7 @@ from avheadd.messages.motion import Pose
 from avheadd.servo.drivers import load_driver
 from avheadd.servo.drivers.base import Angles
 from avheadd.servo.estimate import Estimate
+from avheadd.servo.following import Following
 from avheadd.servo.port import Port
 from avheadd.stage import Stage
 from avheadd.units import MILLISECOND, SECOND
@@ -39,6 +40,8 @@ class ServoStage(Stage):
         self.pose: Pose | None = None
         self._estimate: Estimate | None = None
         self._waiting: Gaze | None = None  # the newest, while the driver isn't ready
+        self._target: Angles | None = None
+        self._following = Following()
         self._ignored = 0
 
     def handle(self, message: Message, now: int) -> Sequence[Message]:
@@ -50,38 +53,50 @@ class ServoStage(Stage):
             target = _shaft_target(self._pan, message.pan_deg), _shaft_target(self._tilt, message.tilt_deg)
             self.driver.move(target, now)
             self.sent += 1
+            if target != self._target:
+                self._target, self.due = target, min(self.due, now + MOVING_POSE_EVERY)
         else:
             self._waiting = message
         return ()
 
     def tick(self, now: int) -> Sequence[Message]:
-        for reading in self.driver.poll(now):
-            lags = (0.0, 0.0) if self.driver.measures else (self._pan.lag, self._tilt.lag)
-            self._estimate = self._estimate or Estimate(reading, lags)
-            self._estimate.add(reading)
+        if not self.driver.streams and now < self.due:
+            return ()
+        fresh = self._read(now)
         if self._waiting and self.driver.ready:
             gaze, self._waiting = self._waiting, None
             self.handle(gaze, now)
-        if not self._estimate:
-            self.due = now + RESTING_POSE_EVERY
-            return ()
-        moving = now < self._estimate.moving_until
+        moving = bool(self._estimate and now < self._estimate.moving_until)
         if self.pose and now < self.due and moving == self.pose.moving:
             return ()
         every = MOVING_POSE_EVERY if moving else RESTING_POSE_EVERY
         self.due = self.due + every if 0 <= now - self.due < every else now + every
+        if not self._estimate or (moving and not fresh and not self.driver.streams):
+            return ()  # no pose is better than one that the head has left
         pan, tilt = self._estimate.at(now)
         self.pose = Pose(
             t=now,
             pan_deg=self._pan.to_head(pan),
             tilt_deg=self._tilt.to_head(tilt),
             moving=moving,
-            measured=self.driver.measures,
+            measured=self.driver.measures and fresh,
         )
         return (self.pose,)
 
+    def _read(self, now: int) -> bool:
+        """Returns whether there was a reading."""
+        readings = self.driver.poll(now)
+        for reading in readings:
+            lags = (0.0, 0.0) if self.driver.measures else (self._pan.lag, self._tilt.lag)
+            self._estimate = self._estimate or Estimate(reading, lags)
+            self._estimate.add(reading)
+            self._following.watch(self._target, reading)
+        if not self.driver.ready:
+            self._target = None
+        return bool(readings)
+
     def park(self, now: int) -> None:
-        self._waiting = None
+        self._waiting = self._target = None
         if self.driver.ready:
             self.driver.park(now)
 
@@ -93,7 +108,12 @@ class ServoStage(Stage):
         return math.hypot(*offsets) < PARKED_WITHIN_DEG
 
     def faults(self) -> list[str]:
-        return self.driver.faults()
+        stuck = [
+            f"The head is not following its commands: the {name} servo stays away from its target. "
+            + self.driver.stuck_advice
+            for name in self._following.stuck
+        ]
+        return self.driver.faults() + stuck
 
     def details(self) -> dict[str, Any]:
         return {"driver": self.driver.settings.driver, "ignored_commands": self._ignored, **self.driver.details()}

@@ -5,7 +5,6 @@ from contextlib import closing
 
 from avheadd.bus.link import Link
 from avheadd.errors import DeviceError
-from avheadd.servo.drivers import load_driver
 from avheadd.servo.last_pose import LastPose
 from avheadd.servo.port import SerialPort
 from avheadd.servo.stage import ServoStage
@@ -23,11 +22,12 @@ def serve(link: Link, path: str) -> None:
     """Drives the controller at `path` until the worker is stopped, then parks the head."""
     assert link.config.servo
     last_pose = LastPose(link.state_dir)
-    with closing(SerialPort(path, load_driver(link.config.servo.driver).baud)) as port:
+    with closing(SerialPort(path, link.config.servo.line_baud)) as port:
         stage = ServoStage(link.config, port, last_pose.angles)
+        watched = [port.descriptor] if stage.driver.streams else []
         try:
             while not link.stopping:
-                link.wait(stage.due, port.descriptor)
+                link.wait(stage.due, *watched)
                 _obey(link, stage)
                 _report(link, stage, last_pose)
             _park(link, stage, last_pose)
@@ -60,5 +60,7 @@ def _park(link: Link, stage: ServoStage, last_pose: LastPose) -> None:
     while stage.driver.ready and not stage.parked and (now := time.monotonic_ns()) < deadline:
         time.sleep(max(stage.due - now, 0) / SECOND)
         _report(link, stage, last_pose)
+    if stage.parked and stage.driver.settings.release:
+        stage.driver.release()
     if stage.pose:  # a slow head arrives after we have gone
         last_pose.save(stage.driver.rest if stage.driver.ready else stage.driver.last_known)

@@ -103,7 +103,7 @@ class MemoryPort:
     def __init__(self, neck: SimulatedNeck) -> None:
         self._neck = neck
 
-    def read(self) -> bytes:
+    def read(self, wait_s: float = 0) -> bytes:
         return self._neck.transmit()
 
     def write(self, data: bytes) -> None:

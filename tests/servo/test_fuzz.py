@@ -3,10 +3,19 @@
 import os
 import random
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
+from avheadd.errors import DeviceError
 from avheadd.servo import protocol
+from avheadd.servo.drivers import wire
 from avheadd.servo.protocol import REPORT, Decoder, encode
+from avheadd.servo.stage import ServoStage
+from avheadd.stage import TICK
+from tests.servo.emulators import EMULATORS
+from tests.servo.support import config
 from tests.support import ROOT
 
 SCALE, SEED = int(os.environ.get("FUZZ_SCALE", 1)), int(os.environ.get("FUZZ_SEED", 1))
@@ -50,3 +59,32 @@ def test_the_hosts_decoder_loses_no_sound_frame_and_invents_next_to_none():
         invented += any(message != (REPORT, fields) for message in received)
         assert len(decoder._unfinished) <= protocol.LONGEST_FRAME
     assert invented <= rounds / 2**16
+
+
+class NoisyPort:
+    name = "noisy"
+
+    def __init__(self, emulator, dice):
+        self._emulator, self._dice, self._replies = emulator, dice, b""
+
+    def write(self, data):
+        reply = self._emulator.feed(data)
+        self._replies += mangled(reply, self._dice) if self._dice.random() < 0.2 else reply
+
+    def read(self, wait_s=0):
+        replies, self._replies = self._replies, b""
+        return replies
+
+
+@pytest.mark.parametrize("driver", EMULATORS)
+def test_garbled_replies_never_crash_a_driver_or_move_the_head(driver, monkeypatch):
+    monkeypatch.setattr(wire, "REPLY_WITHIN_S", 0)
+    emulator, dice, poses = EMULATORS[driver]((30, -10)), random.Random(SEED), 0
+    for _ in range(100 * SCALE):
+        stage = ServoStage(config(driver=driver), NoisyPort(emulator, dice), (30, -10))
+        with suppress(DeviceError):
+            for tick in range(30):
+                poses += len(stage.tick(tick * TICK))
+                emulator.advance(1)
+                assert emulator.angles == pytest.approx((30, -10), abs=0.1)
+    assert poses > 1000 * SCALE

@@ -10,15 +10,18 @@ from pytest import approx
 
 from avheadd.servo.last_pose import LastPose
 from tests.servo.chip import PAN, Chip
+from tests.servo.emulators import EMULATORS, on_pty
 from tests.servo.support import degrees, differences, largest
+from tests.support import wait_for
 
 pytestmark = pytest.mark.realtime
 
 
 @pytest.fixture
 def start_head(start_daemon, short_dir):
-    def start(port, **options):
-        text = f'[servo]\nport = "{port}"\npan.travel_deg = [-80, 80]\n[daemon]\nstate_dir = "{short_dir}/kept"\n'
+    def start(port, settings="", **options):
+        text = f'[servo]\nport = "{port}"\npan.travel_deg = [-80, 80]\n{settings}\n'
+        text += f'[daemon]\nstate_dir = "{short_dir}/kept"\n'
         (short_dir / "head.toml").write_text(text)
         return start_daemon("--config", short_dir / "head.toml", **options)
 
@@ -63,6 +66,18 @@ def test_an_unplugged_controller_is_waited_for_and_starts_where_it_stopped(chip,
         assert degrees(replugged)[0] == approx(-45, abs=0.7)
     finally:
         replugged.close()
+
+
+@pytest.mark.parametrize("driver", EMULATORS)
+def test_the_daemon_drives_other_makers_servos_then_parks_and_releases_them(start_head, driver):
+    servos = EMULATORS[driver]()
+    with on_pty(servos, real_time=True) as line:
+        daemon = start_head(line.path, f'driver = "{driver}"\nrelease = true')
+        look(daemon, 25)
+        assert servos.angles[0] == approx(25, abs=0.2)
+        assert daemon.stop() == 0
+        wait_for(lambda: not servos.holding)
+    assert servos.angles[0] == approx(0, abs=0.2)
 
 
 def test_the_worker_imports_no_numpy():

@@ -1,14 +1,17 @@
-"""The table of drivers. Each is imported only when it is chosen."""
+"""A module for each controller in `avheadd.config.servo.CONTROLLERS`."""
 
 from pkgutil import resolve_name
 
+from avheadd.config.servo import CONTROLLERS
+from avheadd.errors import DeviceError
 from avheadd.servo.drivers.base import Driver
-
-DRIVERS = {
-    "avhead": "avheadd.servo.drivers.avhead:Avhead",
-}
 
 
 def load_driver(name: str) -> type[Driver]:
-    driver: type[Driver] = resolve_name(DRIVERS[name])
+    try:
+        driver: type[Driver] = resolve_name(CONTROLLERS[name].entry)
+    except ImportError as error:
+        raise DeviceError(
+            f"The {name} driver needs its maker's SDK ({error.name}). Install it: pip install 'avheadd[{name}]'"
+        ) from None
     return driver

@@ -6,7 +6,7 @@ from typing import Any
 from avheadd.config.servo import Servo
 from avheadd.errors import DeviceError
 from avheadd.servo import protocol
-from avheadd.servo.drivers.base import PWM_MIDDLE_US, PWM_US_PER_DEG, Angles, Driver, Limits, Reading
+from avheadd.servo.drivers.base import GIVE_UP, OVERDUE, PWM_MIDDLE_US, PWM_US_PER_DEG, Angles, Driver, Limits, Reading
 from avheadd.servo.port import Port
 from avheadd.servo.protocol import CONFIGURE, HELLO, IDENTITY, MOVE, PARK, REPORT, encode
 from avheadd.units import MILLISECOND, SECOND
@@ -14,8 +14,6 @@ from avheadd.units import MILLISECOND, SECOND
 PERIOD = protocol.PERIOD_MS * MILLISECOND
 HELLO_EVERY = SECOND // 10
 KEEPALIVE = protocol.SILENT_PERIODS * PERIOD // 5
-REPORTS_OVERDUE = 4 * protocol.IDLE_REPORT_PERIODS * PERIOD
-GIVE_UP = 4 * SECOND  # opening the port resets an Arduino, whose bootloader is then deaf for up to two seconds
 RESET_SHOWN_FOR = 60 * SECOND
 SLOWEST_CLOCK = 1.005  # an Uno runs on a ceramic resonator
 PULSE_END = 3 * MILLISECOND  # from a report to the end of the pulse that it announces
@@ -44,8 +42,8 @@ def _axis_fields(limits: Limits, start: float) -> list[int]:
 
 
 class Avhead(Driver):
-    baud = protocol.BAUD
     measures = False
+    streams = True
 
     def __init__(self, settings: Servo, port: Port, last_known: Angles | None) -> None:
         super().__init__(settings, port, last_known)
@@ -72,7 +70,7 @@ class Avhead(Driver):
                 f"No avhead firmware answers on {self.port.name}. Check servo.port and servo.driver, "
                 "or flash the board with `avheadd firmware flash`."
             )
-        elif self.ready and now - self._heard_at > REPORTS_OVERDUE:
+        elif self.ready and now - self._heard_at > OVERDUE:
             self.ready = self._configured = False
             self._next_send = now
         if now >= self._next_send:

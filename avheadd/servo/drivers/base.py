@@ -6,8 +6,11 @@ from typing import ClassVar, NamedTuple
 from avheadd.config.servo import Axis, Servo
 from avheadd.servo.port import Port
 from avheadd.stage import Reporting
+from avheadd.units import SECOND
 
 PARKING_SPEED_DEG_S = 60.0
+OVERDUE = SECOND * 4 // 10  # without a reading for this long, a driver connects again
+GIVE_UP = 4 * SECOND  # opening the port resets an Arduino, whose bootloader is then deaf for up to two seconds
 
 PWM_MIDDLE_US = 1500.0
 PWM_US_PER_DEG = 2000 / 180
@@ -40,8 +43,9 @@ class Reading(NamedTuple):
 class Driver(Reporting, ABC):
     """Has the controller keep to `limits`. Any method raises DeviceError once the controller is lost."""
 
-    baud: ClassVar[int]
     measures: ClassVar[bool]  # whether a reading is of the shafts, or only of the pulses that they follow
+    streams: ClassVar[bool]  # whether readings come unasked
+    stuck_advice: ClassVar[str] = "Check its power."  # for an axis whose readings don't follow its commands
 
     def __init__(self, settings: Servo, port: Port, last_known: Angles | None) -> None:
         self.settings, self.port = settings, port
@@ -61,3 +65,6 @@ class Driver(Reporting, ABC):
     @abstractmethod
     def park(self, now: int) -> None:
         """Starts a slow move to rest, which the controller finishes alone."""
+
+    def release(self) -> None:
+        """Lets the parked servos go limp, unless the controller does that by itself."""
