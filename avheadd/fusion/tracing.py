@@ -11,6 +11,7 @@ from avheadd.fusion.checkpoint import Checkpoint
 from avheadd.fusion.stage import FusionStage
 from avheadd.messages.attention import Trace
 from avheadd.messages.base import Message
+from avheadd.messages.requests import Command, Retrace
 from avheadd.messages.topics import BY_KIND, decode, encode
 from avheadd.stage import Stage
 
@@ -23,8 +24,12 @@ class TracedStage(Stage):
     def __init__(self, stage: FusionStage, wanted: Callable[[], bool]) -> None:
         self._stage, self._wanted = stage, wanted
         self._inputs: list[tuple[Message, int]] | None = None
+        self._start_due = False
 
     def handle(self, message: Message, now: int) -> Sequence[Message]:
+        if type(message) is Command and type(message.request) is Retrace:
+            self._start_due = True
+            return (message.reply(),)
         if self._inputs is not None:
             self._inputs.append((message, now))
         return self._stage.handle(message, now)
@@ -35,7 +40,8 @@ class TracedStage(Stage):
         if inputs is not None:
             messages += [Trace(t=t, topic=BY_KIND[type(each)].name, payload=encode(each)) for each, t in inputs]
             messages.append(Trace(t=now, topic=TICK))
-        elif self._inputs is not None:
+        if self._inputs is not None and (inputs is None or self._start_due):
+            self._start_due = False
             messages.append(Trace(t=now, topic=START, payload=encode(self._stage.checkpoint())))
         return messages
 
@@ -58,11 +64,13 @@ def started(config: Config, start: Trace) -> FusionStage:
 
 
 def retrace(config: Config, traces: Iterable[Trace]) -> Iterator[Message]:
-    """What the stage publishes, given the same inputs at the same times."""
-    stage = FusionStage(config)
+    """What the stage publishes, given the same inputs at the same times. The trace must be unbroken."""
+    stage = None
     for trace in traces:
         if trace.topic == START:
-            stage = started(config, trace)
+            stage = stage or started(config, trace)
+        elif stage is None:
+            continue
         elif trace.topic == TICK:
             yield from stage.tick(trace.t)
         else:

@@ -5,7 +5,7 @@ from avheadd.config.reading import parse
 from avheadd.errors import AvheaddError
 from avheadd.fusion.tracing import TracedStage, retrace
 from avheadd.messages.attention import Gaze, Objects, Trace
-from avheadd.messages.requests import Heading, Look
+from avheadd.messages.requests import Heading, Look, Retrace
 from tests.fusion.rig import HEAD, Actor, Rig
 
 CONFIG = parse("", Config, "a config", HEAD)
@@ -24,10 +24,12 @@ def test_a_trace_begun_midway_gives_the_same_gazes_and_objects_again():
     rig.run(0.05).log[Gaze] = rig.log[Gaze][-1:]
     rig.log[Objects].clear()
     rig.visit(Actor(60, elevation=35, sound="speech", look="face")).visit(Actor(-20, sound="bark", look="red"))
+    rig.ask(Retrace())
     rig.ask(Look(pan_deg=-30, tilt_deg=5))
     rig.visit(Actor(30, sound="bell"), seconds=4)
 
     again = list(retrace(CONFIG, rig.log[Trace]))
+    assert [trace.topic for trace in rig.log[Trace]].count("start") == 2
     assert len(rig.looks) >= 2
     assert [message for message in again if isinstance(message, Gaze)] == rig.log[Gaze][1:]
     assert [message for message in again if isinstance(message, Objects)] == rig.log[Objects]
