@@ -64,6 +64,11 @@ class Side:
         elif abs(turn) >= STEP_DEG:
             self._weigh(cone, clamp(elapsed / SMOOTHING_S, 0.0, 1.0))
 
+    def confirm_ahead(self, cone: Cone) -> None:
+        """The head has turned to the source and sees it."""
+        self._anchor = self._last = cone
+        self.behind, self._banked, self._pending, self._odds = False, -FIRMEST, 0.0, -FIRMEST
+
     def misfit(self, cone: Cone) -> float:
         """How far a bearing is, in sines, from any that this source could give."""
         sides = (self.behind,) if self.settled else (False, True)

@@ -33,7 +33,7 @@ class KeptPlace(msgspec.Struct):
 
     def revived(self) -> Place:
         place = Place(self.id, self.azimuth_deg, self.met)
-        vars(place).update(msgspec.structs.asdict(self), published=True)
+        vars(place).update(msgspec.structs.asdict(self))
         return place
 
 

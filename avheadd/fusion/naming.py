@@ -113,7 +113,7 @@ class Naming:
         encounter.spoilt |= self.paused
         if encounter.place and encounter.place is not voice.place:
             self._mfi.unsee(voice)
-            encounter.place, encounter.agreement = None, 0
+            encounter.place, encounter.agreement, voice.decision = None, 0, None
         if not encounter.named and now - voice.began >= NAMING_WAIT:
             encounter.named = True
             self._observe(voice, {}, None, now)

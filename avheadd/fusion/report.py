@@ -39,7 +39,7 @@ def describe(
             reachable=reachable,
             age_s=(now - max(subject.met, place.met if place else 0)) / SECOND,
             audio=decision.audio,
-            visual=decision.visual,
+            visual=decision.visual or (seen.look if seen else None),
             inferred=decision.inferred,
             confidence=decision.confidence,
             turn=attended or (voice is not None and not held and wants_a_look(voice, now)),

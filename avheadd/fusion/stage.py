@@ -33,7 +33,6 @@ from avheadd.units import SECOND
 SEARCH_SHARE = 0.7  # of the cameras' vertical view, so that the stops of a search overlap
 BELIEF_PERIOD = SECOND // 11
 QUIET_BELIEF_PERIOD = SECOND // 2
-SEEN_BEHIND = 0.001  # the chance that a sound in line with a light comes from behind
 CAMERAS_LOST = SECOND
 OWN_SPEECH_FADES = SECOND // 3
 _NO_IDEA = [1.0 / belief.STEPS] * belief.STEPS
@@ -249,8 +248,7 @@ class FusionStage(Stage):
         self._next_belief = now + (BELIEF_PERIOD if voice else QUIET_BELIEF_PERIOD)
         if voice is None:
             return Belief(t=now, probability=_NO_IDEA)
-        chance_behind = SEEN_BEHIND if voice.seen_at and not voice.side.behind else voice.side.chance_behind
-        probability = belief.circle(voice.cone, chance_behind, self._body.heading_deg)
+        probability = belief.circle(voice.cone, voice.chance_behind, self._body.heading_deg)
         return Belief(t=now, probability=probability, object=(voice.place or voice).id)
 
 

@@ -3,6 +3,7 @@ object."""
 
 import math
 from collections.abc import Iterable
+from itertools import combinations
 
 from avheadd.fusion.body import Body, Cone, View
 from avheadd.fusion.motors import Motors
@@ -113,7 +114,6 @@ class Surroundings:
         """Lets time pass. Returns the voices that have ended, which `spared` won't."""
         for place in self.places:
             place.visible &= now - place.met < SIGHT_STALE
-            place.published = True
         for voice in self.voices:
             voice.sounding &= now - voice.met < SOUND_STALE
         crowded = sorted(self.voices, key=lambda voice: voice.met)[:-MOST_VOICES]
@@ -121,7 +121,7 @@ class Surroundings:
         for voice in ended:
             self._end(voice)
         self._forget(now)
-        return ended
+        return ended + self._merge_twins()
 
     def clear(self) -> list[Voice]:
         """Forgets everything. Returns the voices that this ends."""
@@ -184,8 +184,7 @@ class Surroundings:
             return
         if left and not left.visible and (not left.look or place.angle_from(*_angles(left)) < JOIN_DEG):
             self.places.remove(left)  # what was remembered there has been replaced
-        if not place.published:
-            place.id = voice.id  # so that an object that is heard and then seen keeps its id
+        place.id = min(place.id, voice.id)  # so that an object that is heard and then seen keeps its id
 
     def _leave(self, voice: Voice) -> Place | None:
         if place := voice.place:
@@ -193,6 +192,19 @@ class Surroundings:
             if place.id == voice.id:
                 voice.id = self._new_id()
         return place
+
+    def _merge_twins(self) -> list[Voice]:
+        """A sound that lost its id in a turn may have become two voices, which then agree. Returns the spare one."""
+        for pair in combinations(self.voices, 2):
+            kept, spare = sorted(pair, key=lambda voice: -voice.attended)
+            if abs(wrap_deg(kept.azimuth_deg - spare.azimuth_deg)) < SAME_PLACE_DEG:
+                self._leave(spare)
+                self.voices.remove(spare)
+                self._sources = {id: kept if voice is spare else voice for id, voice in self._sources.items()}
+                self.foremost = kept if self.foremost is spare else self.foremost
+                kept.met, kept.sounding = max(kept.met, spare.met), kept.sounding or spare.sounding
+                return [spare]
+        return []
 
     def _end(self, voice: Voice) -> None:
         self.voices.remove(voice)

@@ -24,6 +24,7 @@ MOVED_DEG = 5.0
 
 FAST_TURN_SLACK_DEG = 0.75
 USELESS_SLACK_DEG = 10.0
+SEEN_BEHIND = 0.02  # the chance that a sound in line with a light comes from behind the head
 TRAIL = 48  # frames
 
 
@@ -40,7 +41,6 @@ class Place:
         self.azimuth_deg, self.elevation_deg, self.distance = azimuth_deg, 0.0, USUAL_DISTANCE
         self.look: str | None = None  # a colour or "face"; None if it has only been heard
         self.visible = False
-        self.published = False
         self.appeared = self.seen = 0  # when its last spell in view began and ended, by capture time
         self.met = now  # when it was last heard or seen
         self.moved = 0
@@ -116,6 +116,10 @@ class Voice:
         return self.place if self.place and self.place.visible else None
 
     @property
+    def chance_behind(self) -> float:
+        return min(self.side.chance_behind, SEEN_BEHIND) if self.seen_at else self.side.chance_behind
+
+    @property
     def lateral_deg(self) -> float:
         """Its angle off the broadside when it was last heard, smoothed."""
         return math.degrees(math.asin(self.cone.sine_of(point_at(self.azimuth_deg, 0.0, USUAL_DISTANCE))))
@@ -131,7 +135,10 @@ class Voice:
         elapsed = (cone.t - self.cone.t) / SECOND
         self.cone = cone
         self._bearings += 1
-        self.side.update(cone)
+        if self.faced and self.seen_at:
+            self.side.confirm_ahead(cone)
+        else:
+            self.side.update(cone)
         error = _beyond(wrap_deg(cone.level_azimuth_deg(self.side.behind) - self.azimuth_deg), cone.slack_deg)
         gain = elapsed / (QUICK_S if abs(error) > NOISE_DEG else STEADY_S)
         self.azimuth_deg += error * clamp(gain, 1 / self._bearings, 1.0)
