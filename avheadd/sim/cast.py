@@ -12,8 +12,9 @@ from msgspec.structs import asdict
 from avheadd.config.section import Point
 from avheadd.geometry.axes import Array
 from avheadd.geometry.neck import Neck
+from avheadd.geometry.polar import point_at
 from avheadd.messages.truth import TrueSource
-from avheadd.sim.scene import Scene, Source, Spans, Visitors, point_at
+from avheadd.sim.scene import Scene, Source, Spans, Visitors
 
 WAVE_HZ = (0.19, 0.27, 0.083)  # sideways, up and down, to and fro: unrelated, so that the path fills a volume
 WOBBLE_HZ = (0.31, 0.23, 0.41)

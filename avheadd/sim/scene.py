@@ -1,6 +1,5 @@
 """Scene files: the room, the head, and what sounds and glows. Places are angles and a distance in the base frame."""
 
-import math
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from avheadd.config.reading import parse, read_text
 from avheadd.config.section import Point, Section, about
 from avheadd.errors import ConfigError
+from avheadd.geometry.polar import point_at
 from avheadd.sim.head import Decibels, Head, Offset
 
 FORMAT_VERSION = 1
@@ -26,12 +26,6 @@ Side = Annotated[float, about("", "m", ge=1, le=30)]
 Extent = Annotated[float, about("", "m", gt=0, le=30)]
 Brightness = Annotated[float, about("1 is usual for its kind.", ge=0, le=1000)]
 Spans = tuple[tuple[Time, Time], ...]
-
-
-def point_at(azimuth_deg: float, elevation_deg: float, distance: float) -> Point:
-    azimuth, elevation = math.radians(azimuth_deg), math.radians(elevation_deg)
-    level = distance * math.cos(elevation)
-    return level * math.cos(azimuth), level * math.sin(azimuth), distance * math.sin(elevation)
 
 
 class Room(Section, frozen=True, kw_only=True):

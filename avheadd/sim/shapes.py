@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from avheadd.geometry.axes import Array, direction
 from avheadd.geometry.neck import Neck
-from avheadd.sim.scene import Board, Clutter, Colour, Room, point_at
+from avheadd.geometry.polar import point_at
+from avheadd.sim.scene import Board, Clutter, Colour, Room
 
 LED_TINTS: dict[Colour, tuple[float, float, float]] = {
     "red": (1, 0.07, 0.05),
