@@ -14,8 +14,10 @@ BINS = 256  # at 1 / WINDOW_S apart, so up to 8 kHz
 BANDS = 40
 LOWEST_HZ, HIGHEST_HZ = 90.0, 7600.0
 FLATNESS_EDGES = np.array([4, 24, 56, 120, 240])  # in bins
-PITCH_LAGS = slice(16, 200)  # at 16 kHz: 80 to 1000 Hz
-COLUMNS = BANDS + len(FLATNESS_EDGES) - 1 + 2
+PITCH_EDGES = np.array([14, 28, 56, 200])  # in lags at 16 kHz: a whistle, a cry, a talker
+MEL, FLATNESS, PITCH = slice(0, BANDS), slice(BANDS, BANDS + 4), slice(BANDS + 4, BANDS + 7)
+SPIKES = BANDS + 7
+COLUMNS = SPIKES + 1
 SILENCE = 1e-14  # of power, where full scale is 1
 
 
@@ -56,21 +58,21 @@ class Analyser:
 def _describe(spectra: NDArray[np.complex64]) -> Floats:
     power = spectra.real**2 + spectra.imag**2 + np.float32(SILENCE)
     rows = np.empty((len(power), COLUMNS), np.float32)
-    rows[:, :BANDS] = 10 * np.log10(power @ MEL_BANK)
+    rows[:, MEL] = 10 * np.log10(power @ MEL_BANK)
 
     def band_means(values: Floats) -> Floats:
         means: Floats = np.add.reduceat(values, FLATNESS_EDGES, axis=1)[:, :-1] / np.diff(FLATNESS_EDGES)
         return means
 
-    rows[:, BANDS:-2] = np.log(band_means(power)) - band_means(np.log(power))
+    rows[:, FLATNESS] = np.log(band_means(power)) - band_means(np.log(power))
     correlation = np.fft.irfft(np.sqrt(power) * EMPHASIS, 2 * BINS)
-    rows[:, -2] = correlation[:, PITCH_LAGS].max(1) / correlation[:, 0]
+    rows[:, PITCH] = np.maximum.reduceat(correlation, PITCH_EDGES, axis=1)[:, :-1] / correlation[:, :1]
     energy = np.fft.irfft(spectra * EMPHASIS, 2 * BINS).astype(np.float64) ** 2 + SILENCE**2
-    rows[:, -1] = np.log((energy**2).mean(1) / energy.mean(1) ** 2)
+    rows[:, SPIKES] = np.log((energy**2).mean(1) / energy.mean(1) ** 2)
     return rows
 
 
 def levels(rows: Floats) -> Floats:
     """Each row's level in dB."""
-    level: Floats = 10 * np.log10((10 ** (rows[..., :BANDS] / 10)).sum(-1))
+    level: Floats = 10 * np.log10((10 ** (rows[..., MEL] / 10)).sum(-1))
     return level

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from avheadd.classify.spectra import BANDS, HOP_S, Floats
+from avheadd.classify.spectra import BANDS, FLATNESS, HOP_S, MEL, PITCH, SPIKES, Floats
 
 FLOOR = 1e-6  # of the window's strongest band, so that digital silence and a quiet room look alike
 QUARTERS = np.arange(0, BANDS, BANDS // 4)
@@ -17,12 +17,12 @@ CHANGE_ROWS = 4
 
 def summarise(windows: Floats) -> Floats:
     """(windows, rows, columns) to (windows, statistics)."""
-    mel = windows[..., :BANDS]
+    mel = windows[..., MEL]
     power = np.exp((mel - mel.max((1, 2), keepdims=True)) * np.float32(np.log(10) / 10)) + np.float32(FLOOR)
     mel = 10 * np.log10(power)
     emphasis = np.sqrt(power.sum(2))[:, None]  # loud moments say the most about the source
     emphasis /= emphasis.sum(2, keepdims=True)
-    parts = [*_timbre(mel, power, emphasis), *_texture(windows[..., BANDS:], emphasis), *_rhythm(mel, power)]
+    parts = [*_timbre(mel, power, emphasis), *_texture(windows, emphasis), *_rhythm(mel, power)]
     return np.hstack(parts, dtype=np.float32)
 
 
@@ -46,9 +46,18 @@ def _timbre(mel: Floats, power: Floats, emphasis: Floats) -> list[Floats]:
     ]
 
 
-def _texture(columns: Floats, emphasis: Floats) -> list[Floats]:
-    mean, spread = _moments(columns, emphasis)
-    return [np.log(np.abs(mean[:, [1, 2, 4]]) + 0.05) / 0.3, np.log(spread + 0.02) / 0.35]
+def _texture(windows: Floats, emphasis: Floats) -> list[Floats]:
+    mean, spread = _moments(windows, emphasis)
+    pitch = mean[:, PITCH]
+    # A high pitch repeats at long lags too, so only the excess shows a voice as low as a talker's.
+    low_pitch = np.maximum(pitch[:, -1:] - pitch[:, :-1].max(1, keepdims=True), 0)
+    spreads = np.hstack([spread[:, FLATNESS], spread[:, PITCH][:, -1:], spread[:, SPIKES, None]])
+    return [
+        np.log(np.abs(mean[:, FLATNESS][:, 1:3]) + 0.05) / 0.3,
+        np.log(np.abs(pitch[:, -1:]) + 0.05) / 0.3,
+        low_pitch / 0.015,
+        np.log(spreads + 0.02) / 0.35,
+    ]
 
 
 def _rhythm(mel: Floats, power: Floats) -> list[Floats]:

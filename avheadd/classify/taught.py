@@ -1,10 +1,11 @@
 """Names sounds from a few examples of each, by kernel ridge regression on their statistics.
 
-A class's score is near 1 among its examples and falls to 0 away from them, so a sound that was never taught gets no
-name. There is a model for each of several window lengths, so that a sound can be named soon after it starts.
+A sound that lies too far from the best class's examples gets no name.
+There is a model for each of several window lengths, so that a sound can be named soon after it starts.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -22,7 +23,11 @@ MAX_WINDOWS_A_LABEL = 300
 MAX_CENTRES = 500
 GAMMA = 0.2
 RIDGE = 0.1
-LEAST_SCORE = 0.3
+PARTS = 3
+# Distances are squared, in usual spreads, and averaged over the statistics.
+LEAST_BREADTH = 0.25
+REACH = 1.5  # times the root of a class's breadth: one doorbell reaches less far than all dogs
+LEEWAY = 0.8  # more reach, for a score of 1
 
 
 def _window_power(rows: Floats, length: int) -> Floats:
@@ -38,41 +43,71 @@ def loud_windows(clip: Floats, length: int, stride: int = STRIDE) -> tuple[Float
     return windows, np.flatnonzero(power >= power.max() * 10 ** (-LOUD_DB / 10))
 
 
-def _evenly(items: np.ndarray, most: int) -> np.ndarray:
-    return items.take(np.linspace(0, len(items) - 1, min(len(items), max(most, 1))).round().astype(int), axis=0)
+def _evenly_spaced(items: Any, most: int) -> Any:
+    """At most that many of a list's or an array's items."""
+    chosen = np.linspace(0, len(items) - 1, min(len(items), max(most, 1))).round().astype(int)
+    return items[chosen] if isinstance(items, np.ndarray) else [items[i] for i in chosen]
 
 
-def _examples(clips: Sequence[Floats], length: int, most: int) -> Floats:
-    """Each clip has the same allowance, so that a long one doesn't drown the others."""
-    found = (loud_windows(clip, length) for clip in clips)
-    return summarise(np.concatenate([windows[_evenly(loud, most // len(clips))] for windows, loud in found]))
+def _examples(clips: Sequence[Floats], length: int, most: int) -> list[Floats]:
+    """The statistics of each clip's loud windows. Each has the same allowance, so that a long clip doesn't drown
+    the others. A lone clip is cut into parts."""
+    found = [loud_windows(clip, length) for clip in _evenly_spaced(clips, most)]
+    chosen = [windows[_evenly_spaced(loud, most // len(found))] for windows, loud in found]
+    examples = summarise(np.concatenate(chosen)).astype(np.float64)
+    if len(chosen) == 1:
+        return np.array_split(examples, min(PARTS, len(examples)))
+    return np.split(examples, np.cumsum([len(windows) for windows in chosen[:-1]]))
+
+
+def _squared_distances(points: Floats, others: Floats) -> Floats:
+    distances: Floats = (points**2).sum(1)[:, None] + (others**2).sum(1) - 2 * points @ others.T
+    return distances
+
+
+def _breadth(parts: list[Floats]) -> float:
+    """How far one part of a class's examples usually lies from the rest."""
+    if len(parts) < 2:
+        return LEAST_BREADTH
+    distances = _squared_distances(*[np.vstack(parts)] * 2)
+    part = np.repeat(np.arange(len(parts)), [len(examples) for examples in parts])
+    return max(float(np.median(np.where(part[:, None] == part, np.inf, distances).min(1))), LEAST_BREADTH)
 
 
 class WindowModel:
     def __init__(self, lessons: Lessons, length: int) -> None:
-        self.labels, self.length = list(lessons), length
+        self.labels = list(lessons)
         most = min(MAX_WINDOWS // len(lessons), MAX_WINDOWS_A_LABEL)
-        classes = [_examples(clips, length, most) for clips in lessons.values()]
+        parts = [_examples(clips, length, most) for clips in lessons.values()]
         # Half from these examples and half the usual spread, which is 1: a few examples understate it.
-        spread = np.sqrt((np.mean([examples.var(0) for examples in classes], 0) + 1) / 2)
-        self._scale = np.sqrt(GAMMA / len(spread)) / spread.astype(np.float64)
-        self._centres = np.vstack([_evenly(examples, MAX_CENTRES // len(classes)) for examples in classes])
-        self._centres = self._centres * self._scale
-        self._norms = (self._centres**2).sum(1)
+        variance = (np.mean([np.vstack(examples).var(0) for examples in parts], 0) + 1) / 2
+        self._scale = 1 / np.sqrt(variance * len(variance))
+        parts = [[part * self._scale for part in examples] for examples in parts]
+        self._classes = [np.vstack(examples) for examples in parts]
+        self._reach = [REACH * np.sqrt(_breadth(examples)) for examples in parts]
+        self._centres = np.vstack([_evenly_spaced(each, MAX_CENTRES // len(parts)) for each in self._classes])
+        self._weights = self._fit()
 
-        sizes = np.array([len(examples) for examples in classes])
+    def name(self, window: Floats) -> dict[str, float]:
+        """Each label's score, or none if the window is beyond the reach of the best one's examples."""
+        point = summarise(window[None]) * self._scale
+        scores = (self._similarity(point) @ self._weights)[0].clip(0, 1)
+        best = int(scores.argmax())
+        if _squared_distances(point, self._classes[best]).min() > self._reach[best] + scores[best] * LEEWAY:
+            return {}
+        return dict(zip(self.labels, scores.tolist(), strict=True))
+
+    def _fit(self) -> Floats:
+        """Nystrom's approximation: every example counts, but only some are centres."""
+        sizes = np.array([len(examples) for examples in self._classes])
         targets, weights = np.repeat(np.eye(len(sizes)), sizes, 0), np.repeat(np.sqrt(sizes.mean() / sizes), sizes)
-        similar = self._similarity(np.vstack(classes) * self._scale)
+        similar = self._similarity(np.vstack(self._classes))
         weighted = similar.T * weights
         penalty = RIDGE * self._similarity(self._centres) + 1e-6 * np.eye(len(self._centres))
-        self._weights = np.linalg.solve(weighted @ similar + penalty, weighted @ targets)
+        return np.linalg.solve(weighted @ similar + penalty, weighted @ targets)
 
-    def scores(self, windows: Floats) -> np.ndarray:
-        scores: np.ndarray = self._similarity(summarise(windows) * self._scale) @ self._weights
-        return scores.clip(0, 1)
-
-    def _similarity(self, points: np.ndarray) -> np.ndarray:
-        similarity: np.ndarray = np.exp(2 * points @ self._centres.T - (points**2).sum(1)[:, None] - self._norms)
+    def _similarity(self, points: Floats) -> Floats:
+        similarity: Floats = np.exp(-GAMMA * _squared_distances(points, self._centres))
         return similarity
 
 
@@ -103,7 +138,5 @@ class TaughtSounds:
         length = max((length for length in self._models if length <= len(rows)), default=0)
         if not length:
             return {}
-        model = self._models[length]
         start = int(_window_power(rows, length).argmax())
-        scores = model.scores(rows[None, start : start + length])[0]
-        return dict(zip(model.labels, scores.tolist(), strict=True)) if scores.max() >= LEAST_SCORE else {}
+        return self._models[length].name(rows[start : start + length])

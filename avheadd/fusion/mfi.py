@@ -2,7 +2,7 @@
 whether the object is worth turning to."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -179,8 +179,7 @@ class MFI:
         return Store(self._audio, self._visual, tables)
 
     def _vectors(self, audio: Scores | None, visual: Scores | None) -> tuple[Floats | None, Floats | None]:
-        sounds = self._audio.including(audio) if isinstance(audio, Mapping) else self._audio
-        looks = self._visual.including(visual) if isinstance(visual, Mapping) else self._visual
+        sounds, looks = self._audio.admitting(audio), self._visual.admitting(visual)
         vectors = None if audio is None else sounds.vector(audio), None if visual is None else looks.vector(visual)
         if sounds is not self._audio or looks is not self._visual:
             self._build(self._store(), sounds, looks)

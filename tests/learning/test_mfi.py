@@ -119,7 +119,7 @@ def test_dynamic_weighting_attends_to_the_rare_pair_only():
 def test_a_wavering_classifier_is_corrected_by_the_other(wrong):
     def names(*other_frames):
         mfi = trained()
-        for sound, look in [("meow", "cat"), ("bark", "dog"), ("meow", "cat")]:
+        for sound, look in [("bark", "dog"), ("meow", "cat")]:
             frames = {"audio": {sound: 1}, "visual": {look: 1}}
             for other in other_frames or [None]:
                 decision = mfi.observe(1, **{"audio": other, "visual": other, wrong: frames[wrong]})
@@ -245,6 +245,12 @@ def test_a_full_map_gives_up_its_least_used_pairs():
     for sound, look in [(0, 0)] * 5 + list(np.ndindex(12, 12))[12:]:
         pair_map.learn(one_hot[sound], one_hot[look])
     assert pair_map.looks.all() and pair_map.shares()[0].argmax() == 0 and pair_map.shares()[0, 0] > 0.4
+
+
+def test_only_labels_that_stand_out_are_added():
+    mfi = MFI()
+    assert mfi.observe(1, {"bark": 0.8, "yip": 0.5, **{f"other {i}": 0.01 for i in range(500)}}, None).audio == "bark"
+    assert mfi.audio_labels == ("bark", "yip")
 
 
 @pytest.mark.parametrize("audio", [[1], [1, np.nan], [[1, 0]], {"new": np.inf}, {"": 1}, {3: 1}])

@@ -13,7 +13,7 @@ from avheadd.fusion.learning.store import Store
 IMAGINED_HEARINGS = 4.0  # of each sound, so that a rare one isn't taken for an error
 RETAINED = 0.998  # of the hearings, at each encounter
 TOLERATED_RISK = 0.15  # of inferring the wrong look, for a sound as common as the others
-COMMONNESS_POWER = 1.0
+LEAST_COMMONNESS = 0.6  # so that even the rarest sound is checked in the end
 SURE_AT_ONCE, SURE_LATER = 0.9, 0.7  # that the sound is one which deserves a look
 LEAST_SUPPORT = 0.25  # from the map, for an inference to be offered
 
@@ -98,8 +98,8 @@ class Curious(Learner[Notes]):
         self._support = self._shares.max(1, initial=0)
         # What a look teaches pays off each time that the sound comes back.
         commonness = (self._heard + 1) / (self._heard.sum() / self._variety() + 1)
-        worth = (1 - self._support) * commonness**COMMONNESS_POWER
-        self._deserving = ((worth > TOLERATED_RISK) | (self._support < 0.6)).astype(np.float64)
+        worth = (1 - self._support) * np.maximum(commonness, LEAST_COMMONNESS)
+        self._deserving = (worth > TOLERATED_RISK).astype(np.float64)
 
     def _sounds_given(self, notes: Notes) -> Floats:
         sounds = self._prior * self._ear.likelihood(notes.audio)

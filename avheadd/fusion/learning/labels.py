@@ -33,6 +33,13 @@ class Labels:
         new = [name for name in names if name not in self.index][: MAX_LABELS - len(self)]
         return Labels(self.modality, (*self.names, *new)) if new else self
 
+    def admitting(self, scores: Scores | None) -> "Labels":
+        """With the labels that stand out in `scores`. A large model's hundreds of also-rans would only cost time."""
+        if not isinstance(scores, Mapping) or scores.keys() <= self.index.keys():
+            return self
+        top = max(scores.values())
+        return self.including(name for name, score in scores.items() if not score < top - abs(top) / 2)
+
     def vector(self, scores: Scores) -> Floats:
         if isinstance(scores, Mapping):
             vector = np.array([scores.get(name, 0.0) for name in self.names], np.float64)

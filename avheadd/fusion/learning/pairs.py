@@ -19,8 +19,10 @@ SIGMA = 1.0
 
 SEVERAL = 0.2  # the chance, before any look, that a sound has several
 ANOTHER = 1.0  # imagined looks at something new, for a sound with several
-UPHEAVAL = 0.05  # the chance that the world changes while each sound is heard once
-AFFECTED = 0.5  # the share of the sounds that a change affects
+UPHEAVAL = 0.3  # changes of the world in a round, in which each sound is heard once...
+IMAGINED_ROUNDS = 5.0  # ...until there is this much experience of how often it does change
+REMEMBERED_ROUNDS = 100.0
+AFFECTED = 0.33  # the share of the sounds that a change affects
 RETAINED = 0.9  # of a sound's looks, at each new one
 FADED = 0.05  # looks, below which a node is free again
 LEAST_SHARE = 0.15  # of a look, for a sound to learn from it
@@ -34,6 +36,7 @@ class PairMap:
         self._sole = store.take("pairs.sole", side, side).ravel().clip(0, 1)  # the node is its sound's only look
         self._several = store.take("pairs.several", audio).clip(0, 1)
         self._upheaval = store.take("pairs.upheaval", audio).clip(0, 1)  # since the sound's last look
+        self._history = store.take("pairs.history", 2)  # pairs that changed, and rounds
         self._read_map()
 
     def shares(self) -> Floats:
@@ -42,8 +45,9 @@ class PairMap:
         return shares
 
     def age(self, rounds: float) -> None:
-        """In a round, each sound is heard once."""
-        self._upheaval += (1 - self._upheaval) * UPHEAVAL * rounds
+        self._history = self._history * math.exp(-rounds / REMEMBERED_ROUNDS) + np.array([0, rounds])
+        changes, experience = self._history + IMAGINED_ROUNDS * np.array([UPHEAVAL, 1])
+        self._upheaval = 1 - (1 - self._upheaval) * math.exp(-rounds * changes / experience)
 
     def learn(self, sounds: Floats, seen: Floats) -> None:
         """`sounds` is the chance of each sound, and `seen` the likelihood of each look."""
@@ -59,6 +63,7 @@ class PairMap:
             "pairs.sole": self._sole.reshape(grid),
             "pairs.several": self._several,
             "pairs.upheaval": self._upheaval,
+            "pairs.history": self._history,
         }
 
     def _read_map(self) -> None:
@@ -88,6 +93,7 @@ class PairMap:
 
         node, visual = self._place(sound, nodes, kept * self._trust[nodes], seen)
         self._suspect_upheaval(sound, weight, total, fits_anew)
+        self._history[0] += weight * min(looks.sum(), 1) * max(as_new / total - as_new / fits_anew, 0)
         self._sole[nodes] = (1 - weight) * sole + weight * as_sole / total
         self._sole[node] += weight * (1 - SEVERAL) * as_new / total
         self._several[sound] = (1 - weight) * several + weight * (as_several + SEVERAL * as_new) / total

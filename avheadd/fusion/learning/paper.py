@@ -12,8 +12,7 @@ from avheadd.fusion.learning.store import Store
 from avheadd.fusion.msom import MSOM
 
 SIDE = 11
-SCHEDULE = np.linspace((0.1, 0.1), (0.46, 1.36), 10).tolist()  # rate and sigma over an object's first frames
-MAX_LESSONS = 100  # by then the winner has long converged
+SCHEDULE = np.linspace((0.1, 0.1), (0.46, 1.36), 10).tolist()  # rate and sigma for each frame that an object teaches
 
 
 @dataclass
@@ -38,7 +37,8 @@ class Notes:
     visual: Mean = field(default_factory=Mean)
     lessons: list[tuple[Floats, Floats]] = field(default_factory=list)
     draft: MSOM | None = None
-    inferred: tuple[int, int] | None = None  # the last category inferred by ear
+    inferred: tuple[int, int] | None = None  # the first category inferred by ear
+    checked: tuple[int, int] | None = None  # and the first found with both modalities
 
 
 class Paper(Learner[Notes]):
@@ -63,34 +63,33 @@ class Paper(Learner[Notes]):
         if visual:
             notes.visual.add(visual)
         heard, seen = self._means(notes)
-        if learning and heard is not None and seen is not None and len(notes.lessons) < MAX_LESSONS:
+        if learning and heard is not None and seen is not None and len(notes.lessons) < len(SCHEDULE):
             draft = self._draft(notes)
             notes.lessons.append((heard, seen))
             self._teach(draft, notes.lessons, len(notes.lessons) - 1)
 
     def unsee(self, notes: Notes) -> None:
-        notes.visual, notes.lessons, notes.draft = Mean(), [], None
+        notes.visual, notes.lessons, notes.draft, notes.checked = Mean(), [], None, None
 
     def judge(self, notes: Notes, first: bool) -> Verdict:
         heard, seen = self._means(notes)
         if self.blank and not notes.lessons:
             return Verdict(_top(heard), _top(seen), 0.0, True, "nothing has been learnt yet")
         sound, look = category = self._category(notes)
-        checked = self._checked[category]
-        ratio = float(self._confirmed[category] / checked) if checked else 0.0  # (10)
         if seen is not None:
-            return Verdict(sound, look, ratio if heard is None else 1.0)
-        notes.inferred = category
-        pair = f"{self._audio.names[sound]} with {self._visual.names[look]}"
-        reason = f"{pair} was confirmed in {self._confirmed[category]:.0f} of {checked:.0f} looks"
-        return Verdict(sound, look, ratio, not self._k_head <= ratio < 1, reason)  # (11)
+            notes.checked = None if heard is None else notes.checked or category
+            return Verdict(sound, look, self._ratio(category))
+        # The turn is decided once, like the count in (10): a second chance at each frame would only add turns.
+        notes.inferred = notes.inferred or category
+        turn = not self._k_head <= self._ratio(notes.inferred) < 1  # (11)
+        return Verdict(sound, look, self._ratio(category), turn, self._explain(notes.inferred))
 
     def learn(self, notes: Notes) -> None:
         if not notes.lessons:
             return
         if notes.inferred:
             self._checked[notes.inferred] += 1
-            self._confirmed[notes.inferred] += notes.inferred == self._category(notes)
+            self._confirmed[notes.inferred] += notes.inferred == notes.checked
         self._looks[self._teach(self.map.som, notes.lessons)] += 1
 
     def looks(self) -> Floats:
@@ -112,6 +111,13 @@ class Paper(Learner[Notes]):
             "paper.confirmed": self._confirmed,
         }
 
+    def _ratio(self, category: tuple[int, int]) -> float:
+        return min(float(self._confirmed[category] / max(self._checked[category], 1)), 1.0)  # (10)
+
+    def _explain(self, category: tuple[int, int]) -> str:
+        pair = f"{self._audio.names[category[0]]} with {self._visual.names[category[1]]}"
+        return f"{pair} was confirmed in {self._confirmed[category]:.0f} of {self._checked[category]:.0f} looks"
+
     def _means(self, notes: Notes) -> tuple[Floats | None, Floats | None]:
         return notes.audio.value(len(self._audio)), notes.visual.value(len(self._visual))
 
@@ -128,8 +134,7 @@ class Paper(Learner[Notes]):
     def _teach(self, som: MSOM, lessons: list[tuple[Floats, Floats]], start: int = 0) -> int:
         """Returns the last winner."""
         winner = 0
-        for step, (heard, seen) in enumerate(lessons[start:], start):
-            rate, sigma = SCHEDULE[min(step, len(SCHEDULE) - 1)]
+        for (heard, seen), (rate, sigma) in zip(lessons[start:], SCHEDULE[start:], strict=False):
             winner = som.learn(padded(heard, len(self._audio)), padded(seen, len(self._visual)), rate, sigma)
         return winner
 

@@ -19,7 +19,7 @@ STARTS_WRONG, SLIPS, MOVES_ON, COMES_BACK = range(4)
 IMAGINED = np.array([(1.0, 8.0), (0.5, 10.0), (1.0, 3.0), (1.6, 2.0)])
 IMAGINED_CONFUSIONS = 2.0  # for each class, spread evenly over the others
 RETAINED = 0.995  # of the counts, at each encounter
-STUCK = 0.005  # the chance that a classifier is wrong about an object from start to end
+STUCK = 0.002  # the chance that a classifier is wrong about an object from start to end
 LEAST_LIKELIHOOD = 1e-5  # so that a long encounter can still change its name
 LONGEST_GAP = 3.0  # in usual frames: a silence says nothing about how long a name held
 INTERVAL_GAIN = 0.2
@@ -94,7 +94,9 @@ class Reliability:
         return {f"{self._name}.errors": self._counts.clip(0), f"{self._name}.confusions": self._confusions}
 
     def _of(self, evidence: Evidence) -> Floats:
-        return padded(evidence.likelihood, self._size, LEAST_LIKELIHOOD if evidence.held else self._starts_wrong**2)
+        """A class that has been added since was never named."""
+        likelihood = evidence.likelihood
+        return padded(likelihood, self._size, likelihood[likelihood.argmin()])
 
     def _follow(self, evidence: Evidence, named: int, frames: float) -> Floats:
         """The chance of this frame's name after the last one's, for each true class."""
@@ -105,10 +107,10 @@ class Reliability:
             chances[named] = (1 - self._slips) ** frames
             return chances
         evidence.changes[before, named] += 1
-        chances = self._moves_on * (1 - self._comes_back) * self._mistaken[:, named]
-        chances[before] = self._slips * self._mistaken[before, named]
-        chances[named] = self._moves_on * self._comes_back
-        return chances
+        changed: Floats = self._moves_on * (1 - self._comes_back) * self._mistaken[:, named]
+        changed[before] = self._slips * self._mistaken[before, named]
+        changed[named] = self._moves_on * self._comes_back
+        return changed
 
     def _estimate(self) -> None:
         events, chances = (self._counts + IMAGINED).T
@@ -121,8 +123,7 @@ class Reliability:
 
 
 def _sharing_close_calls(chances: Floats, scores: Floats, named: int) -> Floats:
-    lowest = scores[scores.argmin()]
-    lowest = min(lowest, 0.0)
+    lowest = min(scores[scores.argmin()], 0.0)
     start, end = (lowest + part * (scores[named] - lowest) for part in CLOSE_CALL)
     if np.count_nonzero(scores > start) < 2:
         return chances
