@@ -3,7 +3,7 @@
 import math
 
 from avheadd.fusion.body import Body
-from avheadd.fusion.steering import Steering
+from avheadd.fusion.steering import IN_VIEW_DEG, Steering
 from avheadd.fusion.things import Place, Target, Voice
 from avheadd.geometry.axes import clamp
 from avheadd.geometry.ears import USUAL_DISTANCE
@@ -15,7 +15,6 @@ HEARD_DEADBAND_DEG = 0.8
 PAUSE = 300 * MILLISECOND  # at each stop, for late frames to come in
 GLANCE_DEG = 15.0  # enough of a turn to tell front from back
 SHORT_DEG = 1.0  # the ears leave the last of a turn to the eyes, so that their error is not an overshoot
-HOPELESS_DEG = 25.0  # a sound this far beyond the pan limit isn't searched for
 
 Stop = tuple[float, float, str]  # pan and tilt, from the sound and from eye level, and what the stop is for
 
@@ -25,7 +24,7 @@ class Look:
         self.target = target
         self.arrived = 0  # when the head first faced the target
         self._body, self._steering = body, steering
-        self._from_deg = body.poses.at(now)[0]
+        self._from_deg = self._goal_deg = body.poses.at(now)[0]
         self._search_deg = 0.0
         self._stops: list[Stop] = []
         self._stopped = 0  # when the head reached the stop that it is at
@@ -49,10 +48,10 @@ class Look:
         id = (place or target).id
         if place and (place.visible or isinstance(target, Place) or (target.found and not target.sounding)):
             pan, tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)
-            return steering.point(steering.way_to(pan, True), tilt, now, self.reason, id, SEEN_DEADBAND_DEG)
+            return steering.point(self._way_to(pan, True), tilt, now, self.reason, id, SEEN_DEADBAND_DEG)
         assert isinstance(target, Voice)
         pan, tilt = self._body.aim(target.azimuth_deg, 0.0, USUAL_DISTANCE)[0], steering.tilt.rest_deg
-        pan, reason = steering.way_to(pan, target.side.settled), self.reason
+        pan, reason = self._way_to(pan, target.side.settled or target.side.behind), self.reason
         if self._search_deg and not self.complete:
             pan -= clamp(pan - self._from_deg, -SHORT_DEG, SHORT_DEG)
         if self._stops:
@@ -85,9 +84,15 @@ class Look:
         else:
             self._stops, self._planned = self._plan(target), True
 
+    def _way_to(self, pan_deg: float, may_cross: bool) -> float:
+        """From the last goal and not from the pose, so that a way once taken is kept to."""
+        pan_deg = self._steering.way_to(pan_deg, self._goal_deg, may_cross)
+        self._goal_deg = self._steering.limited(pan_deg)
+        return pan_deg
+
     def _plan(self, voice: Voice) -> list[Stop]:
         short = self._steering.short_deg[0]
-        if voice.searched or voice.found or abs(short) > HOPELESS_DEG:
+        if voice.searched or voice.found or abs(short) > IN_VIEW_DEG:
             return []
         voice.searched = True
         stops: list[Stop] = []
@@ -99,7 +104,5 @@ class Look:
 
     def _glance_deg(self, voice: Voice) -> float:
         """Toward the side that the sound is on, if the neck has room there."""
-        assert self._steering.gaze
         glance = math.copysign(GLANCE_DEG, voice.cone.sine)
-        low, high = self._steering.pan.limits_deg
-        return glance if low <= self._steering.gaze.pan_deg + glance <= high else -glance
+        return glance if self._steering.reaches(self._goal_deg + glance) else -glance

@@ -10,7 +10,7 @@ from avheadd.units import SECOND
 
 REPEAT = SECOND // 5  # so that a restarted servo worker resumes
 ARRIVED_DEG = 2.5
-LONG_WAY_GAIN_DEG = 30.0  # what the far limit must gain on the near one to be worth crossing to
+IN_VIEW_DEG = 25.0  # how far beyond the pan limit the cameras can still be expected to find something
 LATE_S = 0.5  # a head that is this much later than it should be is taken to have got as far as it will
 
 _UNBOUNDED_PAN = Axis(travel_deg=(-180.0, 180.0))
@@ -29,24 +29,25 @@ class Steering:
     def reaches(self, azimuth_deg: float) -> bool:
         return self._pan_limits[0] <= azimuth_deg <= self._pan_limits[1]
 
-    def way_to(self, pan_deg: float, may_cross: bool) -> float:
-        """The same direction, by the way that the head should take: the short one, or with `may_cross` the long one
-        if that gets much closer."""
-        pose = self._poses.latest
-        current = pose.pan_deg if pose else 0.0
-        near = current + wrap_deg(pan_deg - current)
-        miss = near - clamp(near, *self._pan_limits)
+    def way_to(self, pan_deg: float, from_deg: float, may_cross: bool) -> float:
+        """The same direction, by the way that the head should take: the short one or, if a limit blocks that and it
+        `may_cross`, the long one where that brings the target into view."""
+        near = from_deg + wrap_deg(pan_deg - from_deg)
+        miss = near - self.limited(near)
         if not (miss and may_cross):
             return near
         far = near - math.copysign(360.0, miss)
-        far_miss = far - clamp(far, *self._pan_limits)
-        return far if not far_miss or abs(far_miss) + LONG_WAY_GAIN_DEG < abs(miss) else near
+        far_miss = abs(far - self.limited(far))
+        return far if not far_miss or far_miss < IN_VIEW_DEG < abs(miss) - far_miss else near
+
+    def limited(self, pan_deg: float) -> float:
+        return clamp(pan_deg, *self._pan_limits)
 
     def point(
         self, pan_deg: float, tilt_deg: float, now: int, reason: str, object: int | None = None, deadband: float = 0.0
     ) -> Gaze | None:
         """The command, unless the last one is within `deadband` of it."""
-        pan, tilt = clamp(pan_deg, *self._pan_limits), clamp(tilt_deg, *self._tilt_limits)
+        pan, tilt = self.limited(pan_deg), clamp(tilt_deg, *self._tilt_limits)
         self.short_deg = pan_deg - pan, tilt_deg - tilt
         if gaze := self.gaze:
             step = max(abs(pan - gaze.pan_deg), abs(tilt - gaze.tilt_deg))

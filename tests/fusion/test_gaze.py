@@ -1,6 +1,7 @@
 """Limits, requests, modes and restarts."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from avheadd.config import Config
 from avheadd.config.reading import parse
 from avheadd.fusion.stage import FusionStage
-from avheadd.geometry.axes import wrap_deg
+from avheadd.geometry.axes import clamp, wrap_deg
 from avheadd.messages.attention import Belief, Gaze, Objects
 from avheadd.messages.health import Mode
 from avheadd.messages.hearing import Sound, Source
@@ -155,3 +156,14 @@ def test_with_nothing_to_look_at_the_head_returns_to_rest():
 
     assert rig.run(4).pan == pytest.approx(70, abs=1)
     assert rig.run(2).pan == 10
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_from_any_pose_noisy_bearings_bring_the_head_to_rest_as_near_to_the_source_as_it_can_get(seed):
+    rng = random.Random(seed)
+    start, azimuth = rng.choice([-1, 1]) * rng.uniform(20, 80), rng.uniform(-180, 180)
+    rig = Rig(head=EARS_ONLY, pan=start, ears=lambda bearing: clamp(bearing + rng.gauss(0, 1), -90, 90))
+    pans = np.array(rig.visit(Actor(azimuth, rng.uniform(0, 35), sound=""), seconds=4, then=0).pans)
+
+    assert np.ptp(pans[-100:]) < 2
+    assert abs(pans[-1]) > 89 if abs(azimuth) > 110 else pans[-1] == pytest.approx(clamp(azimuth, -90, 90), abs=3)
