@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 
 RUN_PACKAGES := python3 python3-venv python3-dev gcc libc6-dev libportaudio2
 TEST_PACKAGES := git pulseaudio pulseaudio-utils libasound2-plugins gcc-avr avr-libc avrdude arduino-core-avr libsimavr-dev libelf-dev \
-	qemu-system-x86 busybox-static cpio kmod systemd udev alsa-utils v4l-utils iproute2 libzmq3-dev chromium \
+	qemu-system-x86 busybox-static cpio kmod systemd udev alsa-utils v4l-utils iproute2 libzmq3-dev libmsgpack-dev pkgconf chromium \
 	fonts-dejavu-core gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libfftw3-dev
 COMPILED := pyproject.toml setup.py $(shell find csrc firmware -name '*.pyx' -o -name '*.[ch]')
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from avheadd.messages.health import Latency
 
-BINS_PER_OCTAVE = 8
+BINS_PER_OCTAVE = 16
 
 
 class Histogram:
@@ -28,7 +28,7 @@ class Histogram:
 
 
 def summarise(bins: list[tuple[float, int]], max_us: float) -> Latency:
-    """Percentiles are their bin's upper edge, so they err high by up to 9%."""
+    """Percentiles are their bin's upper edge, so they err high by up to 4%."""
     totals = list(accumulate(count for _, count in bins))
 
     def percentile(share: float) -> float:

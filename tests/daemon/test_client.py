@@ -74,7 +74,8 @@ def test_asyncio(daemon):
             await asyncio.to_thread(client.look_at, -20, hold_s=60)
             async for message in client:
                 if message.topic_name == "pose" and message.pan_deg < -19:
-                    return message
+                    break
+        return message
 
     assert asyncio.run(main()).pan_deg == pytest.approx(-20, abs=1)
 

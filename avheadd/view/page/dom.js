@@ -32,7 +32,7 @@ export function side(azimuthDeg) {
 export function nameOf(object) {
   const labels = ["audio", "visual"].filter((kind) => object[kind]);
   const names = labels.map((kind) => object[kind] + (object.inferred === kind ? "?" : ""));
-  return names.join(" · ") || (object.visible ? "a light" : "a sound");
+  return names.join(" · ") || (object.distance ? "a light" : "a sound");
 }
 
 // Where a click fell, in an <svg>'s own units.
