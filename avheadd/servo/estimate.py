@@ -40,7 +40,11 @@ class Estimate:
     def add(self, reading: Reading) -> None:
         self._ahead.append(reading)
         if math.dist(reading.angles, self._anchor) > STILL_WITHIN_DEG:
-            self._anchor, self.moving_until = reading.angles, reading.t + self._settling
+            self._anchor = reading.angles
+            self.stir(reading.t)
+
+    def stir(self, t: int) -> None:
+        self.moving_until = max(self.moving_until, t + self._settling)
 
     def at(self, t: int) -> Angles:
         """`t` must not go back."""

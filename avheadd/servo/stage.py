@@ -11,7 +11,7 @@ from avheadd.messages.base import Message
 from avheadd.messages.motion import Pose
 from avheadd.servo.drivers import load_driver
 from avheadd.servo.drivers.base import Angles
-from avheadd.servo.estimate import Estimate
+from avheadd.servo.estimate import STILL_WITHIN_DEG, Estimate
 from avheadd.servo.following import Following
 from avheadd.servo.port import Port
 from avheadd.stage import Stage
@@ -53,8 +53,7 @@ class ServoStage(Stage):
             target = _shaft_target(self._pan, message.pan_deg), _shaft_target(self._tilt, message.tilt_deg)
             self.driver.move(target, now)
             self.sent += 1
-            if target != self._target:
-                self._target, self.due = target, min(self.due, now + MOVING_POSE_EVERY)
+            self._expect(target, now)
         else:
             self._waiting = message
         return ()
@@ -82,6 +81,14 @@ class ServoStage(Stage):
             measured=self.driver.measures and fresh,
         )
         return (self.pose,)
+
+    def _expect(self, target: Angles, now: int) -> None:
+        """The motors whine before any reading shows it, and the audio stage must know first."""
+        if self._estimate and math.dist(target, self._target or self.driver.last_known) > STILL_WITHIN_DEG:
+            if now >= self._estimate.moving_until:
+                self.due = now
+            self._estimate.stir(now)
+        self._target = target
 
     def _read(self, now: int) -> bool:
         """Returns whether there was a reading."""

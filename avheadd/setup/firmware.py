@@ -9,12 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from avheadd.errors import AvheaddError, DeviceError
+from avheadd.service.layout import shipped
 
 BOARDS = ("uno", "nano", "nano-old")
 PRODUCTS = ("avhead.elf", "avhead.hex")
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-SOURCES = _PACKAGE / "firmware" if (_PACKAGE / "firmware").is_dir() else _PACKAGE.parent / "firmware"
 
 
 @contextmanager
@@ -22,7 +20,7 @@ def _made(*arguments: str) -> Iterator[Path]:
     if not shutil.which("make"):
         raise AvheaddError("make is missing. Install the tools: sudo apt install make gcc-avr avr-libc avrdude")
     with tempfile.TemporaryDirectory(prefix="avhead-") as scratch:
-        folder = shutil.copytree(SOURCES, Path(scratch, "firmware"), ignore=shutil.ignore_patterns("build"))
+        folder = shutil.copytree(shipped("firmware"), Path(scratch, "firmware"), ignore=shutil.ignore_patterns("build"))
         folder.chmod(0o700)
         command = ["make", "--silent", "BUILD=build", *arguments]
         if subprocess.run(command, cwd=folder, env={**os.environ, "MAKEFLAGS": ""}).returncode:

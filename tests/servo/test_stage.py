@@ -66,6 +66,16 @@ def test_poses_come_at_50_hz_while_moving_and_20_at_rest():
     assert {round(pose.pan_deg) for pose in rig.poses if not pose.moving} == {0, 70}
 
 
+def test_a_move_is_announced_before_its_first_pulse_and_a_repeat_is_not():
+    rig = ready()
+    rig.look(70)
+    assert [(pose.moving, pose.pan_deg) for pose in rig.stage.tick(rig.now)] == [(True, 0)]
+    rig.run(1)
+    rig.look(70)
+    rig.run(0.1)
+    assert not any(pose.moving for pose in rig.poses[-3:])
+
+
 def test_without_a_travel_it_moves_slowly_within_20_degrees():
     rig = ready(config(Axis(), Axis()))
     rig.look(70, -70)
