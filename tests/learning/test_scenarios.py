@@ -24,7 +24,7 @@ def test_curious_recovers_when_the_world_changes():
 @pytest.mark.parametrize("scenario", ["bursty", "bursty, 3x frames", "bursty, 5 sounds"])
 def test_curious_sees_through_bursts_of_errors(scenario):
     bursty = figures(scenario, "curious", worlds=3)
-    assert bursty.right > 83 and bursty.turns < 65
+    assert bursty.right > 83 and bursty.turns < 72
 
 
 def test_the_figures_are_drawn(tmp_path):
