@@ -59,6 +59,7 @@ class Broadcast:
         for now, message in self._replay:
             if served is None:
                 self._behind = time.monotonic_ns() + round(delay_s * SECOND) - now
+                self._next_status = self._now()
             if now != served:
                 self._serve_until(served := now)
             self._outboxes[BY_KIND[type(message)].publishers[0]].send(msgspec.structs.replace(message))

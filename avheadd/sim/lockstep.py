@@ -18,8 +18,10 @@ from avheadd.messages.requests import AnyRequest, Command, Reply
 from avheadd.messages.truth import Truth
 from avheadd.servo.stage import ServoStage
 from avheadd.sim.head import config_defaults
+from avheadd.sim.pupil import teach
 from avheadd.sim.scene import Scene, load_scene
 from avheadd.sim.servos import MemoryPort, SimulatedNeck
+from avheadd.sim.tutor import lessons
 from avheadd.sim.world import World
 from avheadd.stage import Stage
 from avheadd.units import SECOND
@@ -56,6 +58,8 @@ class Lockstep:
         self._pipeline = Pipeline(self.stages, self_paced=("servo",))
         self._unread: deque[Message] = deque()
         self.now = 0
+        if self.scene.taught and config.audio and "classify" in self.stages.keys() - instead.keys():
+            teach(self.stages["classify"], self.scene.built_in_sounds, lessons(self.scene, config.audio.rate), 0)
 
     def run(self, seconds: float) -> Iterator[Message]:
         """Every message, private ones included. Time passes only as they are taken."""

@@ -154,6 +154,9 @@ class Scene(Section, frozen=True, kw_only=True):
 
     version: Annotated[int, about("The file's format.", ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     seed: Annotated[int, about("Chooses the noise, the voices and the visitors.", ge=0)] = 0
+    taught: Annotated[
+        bool, about("The head has been taught the scene's built-in sounds, unless its state folder has any already.")
+    ] = False
     room: Room = Room()
     head: Head = Head()
     sources: Annotated[tuple[Source, ...], about("Their ids count from 0.", max_length=1000)] = ()
@@ -168,6 +171,14 @@ class Scene(Section, frozen=True, kw_only=True):
                         f"sources[{index}] is {distance:g} m away where the room ends at {reach:.2f} m. "
                         "Bring it nearer, or raise room.size"
                     )
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return (*self.sources, *(self.visitors.kinds if self.visitors else ()))
+
+    @property
+    def built_in_sounds(self) -> dict[str, Kind]:
+        return {kind.sound: kind for kind in self.kinds if kind.sound}
 
 
 K = TypeVar("K", bound=Kind)

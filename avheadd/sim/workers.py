@@ -1,6 +1,6 @@
 """The workers of `avheadd run --sim`: the world, and the real stages on its devices. Each imports only its own."""
 
-from avheadd.bus.link import Link, run_sensor
+from avheadd.bus.link import Link, run_sensor, run_stage
 from avheadd.sim.devices import PORT, SimulatedCameras, SimulatedMicrophones, wait_for_world
 
 
@@ -30,3 +30,17 @@ def servo(link: Link) -> None:
     from avheadd.servo.worker import serve
 
     serve(link, str(wait_for_world(link, PORT)))
+
+
+def classify(link: Link) -> None:
+    from avheadd.classify.notebook import Notebook
+    from avheadd.classify.stage import ClassifyStage
+    from avheadd.sim.pupil import run_with_tutor
+    from avheadd.sim.scene import load_scene
+
+    assert link.scene
+    scene, stage = load_scene(link.scene), ClassifyStage(link.config, Notebook(link.state_dir))
+    if scene.taught and link.config.audio and not Notebook(link.state_dir).lessons:
+        run_with_tutor(link, stage, scene.built_in_sounds)
+    else:
+        run_stage(link, stage)

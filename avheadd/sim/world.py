@@ -53,7 +53,7 @@ class World:
         self.epoch = 0  # the scene's start, on the clock that messages carry
         self.short_exposure = False
         _check_devices(config)
-        for kind in (*scene.sources, *(scene.visitors.kinds if scene.visitors else ())):
+        for kind in scene.kinds:
             if kind.file:
                 read_sound(kind.file, self._microphones.rate)  # fails now, or is at hand when its time comes
 

@@ -8,6 +8,7 @@ from avheadd.messages.attention import Gaze
 from avheadd.messages.health import Mode
 from avheadd.messages.hearing import Sound
 from avheadd.messages.motion import Pose
+from avheadd.messages.naming import Scores
 from avheadd.messages.requests import Command, Lease, Look
 from avheadd.messages.seeing import Frames
 from avheadd.messages.topics import encode
@@ -77,3 +78,14 @@ def test_calibrating_shortens_the_exposure():
     usual = pixels(sim.collect(0.1, Frames)[-1].left)[..., 0].mean()
     sim.send(Mode(t=sim.now, calibrating=True))
     assert pixels(sim.collect(0.1, Frames)[-1].left)[..., 0].mean() < usual / 3
+
+
+def test_a_taught_head_names_voices_that_it_has_not_heard():
+    visitors = "[visitors]\nstart = 0.5\nevery = 4\nstay = 1.5\nkinds = [{ sound = 'bark' }, { sound = 'speech' }]"
+    sim, sounding, right = Lockstep(parse_scene(f"taught = true\n{visitors}"), cameras=False), None, Counter()
+    for message in sim.run(6):
+        if isinstance(message, Truth) and message.sources:
+            sounding = message.sources[0].sound
+        elif isinstance(message, Scores) and message.scores:
+            right[sounding, max(message.scores, key=message.scores.get) == sounding] += 1
+    assert all(right[sound, True] > 3 * right[sound, False] for sound in ("bark", "speech"))

@@ -48,3 +48,9 @@ def test_a_calibration_lease_reaches_the_cameras(daemon):
         daemon.wait("frames", lambda frames: pixels(frames.left)[..., 0].mean() > 60)
         with daemon.client.lease("calibration"):
             daemon.wait("frames", lambda frames: pixels(frames.left)[..., 0].mean() < 30)
+
+
+def test_the_default_head_is_taught_its_sounds(start_daemon):
+    daemon = start_daemon("--sim")
+    daemon.wait("status", lambda status: len(status.workers["classify"].details.get("taught", ())) == 5, timeout=200)
+    daemon.wait("scores", lambda scores: scores.modality == "audio" and len(scores.scores) == 5)
