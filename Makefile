@@ -9,7 +9,7 @@ TEST_PACKAGES := git pulseaudio pulseaudio-utils libasound2-plugins gcc-avr avr-
 	fonts-dejavu-core gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libfftw3-dev
 COMPILED := pyproject.toml setup.py $(shell find csrc firmware -name '*.pyx' -o -name '*.[ch]')
 
-.PHONY: run test lint bench clean
+.PHONY: run test lint bench docs clean
 
 run: .venv/installed
 	@$(BIN)/avheadd run --sim --view $(ARGS)
@@ -24,6 +24,9 @@ lint: .venv/developing
 
 bench: .venv/developing
 	$(BIN)/python -m bench $(ARGS)
+
+docs: .venv/developing
+	$(BIN)/python scripts/reference.py
 
 clean:
 	rm -rf .venv build firmware/build avheadd/kernels/*.so

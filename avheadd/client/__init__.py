@@ -68,9 +68,11 @@ class Client:
         self._take("control")
 
     def release_control(self) -> None:
+        """Gives the head back to its own attention."""
         self._release("control")
 
     def controlling(self) -> AbstractContextManager[None]:
+        """Holds control within the block."""
         return self.lease("control")
 
     def paused(self) -> AbstractContextManager[None]:
@@ -112,6 +114,7 @@ class Client:
         return self._ask(request, self.timeout)
 
     def close(self) -> None:
+        """Gives back every lease, and ends every iteration."""
         for kind in self._connection.leases.copy():
             self._release(kind)
         self._connection.close()

@@ -54,8 +54,10 @@ def settings(kind: inspect.Type, prefix: str = "") -> Iterator[tuple[str, inspec
 
 
 def describe_range(kind: inspect.IntType | inspect.FloatType) -> str:
+    if kind.ge is not None and kind.le is not None:
+        return f"{kind.ge:.10g} to {kind.le:.10g}"
     words = {"at least": kind.ge, "above": kind.gt, "at most": kind.le, "below": kind.lt}
-    return " and ".join(f"{word} {limit:g}" for word, limit in words.items() if limit is not None)
+    return " and ".join(f"{word} {limit:.10g}" for word, limit in words.items() if limit is not None)
 
 
 def _within(value: float, kind: inspect.IntType | inspect.FloatType) -> bool:

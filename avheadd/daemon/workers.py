@@ -60,6 +60,7 @@ WORKERS = (
         listens=("pcm", "sound", "mode", "command"),
         enabled=lambda config: config.classify.enabled and (config.audio or config.video),
         sections=("classify", "video", "calibration"),
+        simulated_entry="avheadd.sim.workers:classify",
     ),
 )
 

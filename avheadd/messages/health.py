@@ -39,6 +39,8 @@ class WorkerStatus(Record, kw_only=True):
 
 
 class Status(Message, kw_only=True):
+    """How the daemon is doing."""
+
     workers: dict[str, WorkerStatus]
     source: Literal["head", "simulator", "replay"]
     version: str

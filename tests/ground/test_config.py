@@ -79,7 +79,7 @@ def test_a_camera_goes_by_number_or_path(load):
         (CLEAN.replace("[audio]", ""), ["device", "under [audio]"]),
         (CLEAN.replace('"avhead"', '"avheadd"'), ["servo.driver", 'Did you mean "avhead"?']),
         (CLEAN.replace("[0, 1]", "[1, 1]"), ["audio", "two different"]),
-        (CLEAN.replace("[0, 1]", "[0, 99]"), ["audio.channels = 99", "at most 63"]),
+        (CLEAN.replace("[0, 1]", "[0, 99]"), ["audio.channels = 99", "0 to 63"]),
         (CLEAN.replace('"/dev/ttyUSB0"', "3"), ["servo.port", "Expected text"]),
         ("version = 99\nnovelty = 1", ["newer avheadd"]),
         (CLEAN.encode("utf-16"), ["UTF-8"]),
