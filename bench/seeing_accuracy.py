@@ -1,7 +1,8 @@
 """Scores the video stage in cluttered simulated rooms: `python -m bench.seeing_accuracy [--seed N] [--scenes N]`.
 
-A frame is right if every visible LED has a blob within 2 px in both pictures, and no blob is of anything else. Beside
-it is the usual recipe on the left picture: the largest contour above a threshold of 200, which need only hit an LED."""
+A frame is right if each LED has a blob within 2 px in both pictures, and no blob is of anything else. An LED that
+touches something as bright, such as a window, need not be found; the table says how often that is. Beside it is the
+usual recipe on the left picture: the largest contour above a threshold of 200, which need only hit one LED."""
 
 import argparse
 import math
@@ -103,7 +104,17 @@ def main() -> None:
             tally = score(shot)
             tallies[kind].extend(tally)
             (with_led if shot.scene.sources else without).extend(tally)
-    headings = "Frames", "Right %", "Recipe %", "Strays %", "Touching %", "Colour %", "Id changes", "Centroid px", "Depth %"
+    headings = (
+        "Frames",
+        "Right %",
+        "Recipe %",
+        "Strays %",
+        "Touching %",
+        "Colour %",
+        "Id changes",
+        "Centroid px",
+        "Depth %",
+    )
     table = Table("Scene", *headings, box=None)
     for kind, tally in {**tallies, "all with an LED": with_led}.items():
         table.add_row(kind, *tally.row())

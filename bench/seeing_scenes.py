@@ -86,7 +86,10 @@ def film(shot: Shot, seconds: float) -> Iterator[tuple[list[Pose], Frames, list[
         times = number / FPS, number / FPS + shot.scene.head.camera_skew
         cast.advance(times[0])
         pictures = [picture(cast.actors, eye, t) for eye, t in enumerate(times)]
-        left, right = (Image.of(round(t * SECOND), pixels[..., 0] if shot.grey else pixels) for t, pixels in zip(times, pictures, strict=True))
+        left, right = (
+            Image.of(round(t * SECOND), pixels[..., 0] if shot.grey else pixels)
+            for t, pixels in zip(times, pictures, strict=True)
+        )
         leds = []
         for actor in cast.actors:
             if all(map(actor.lit, times)):
@@ -97,7 +100,9 @@ def film(shot: Shot, seconds: float) -> Iterator[tuple[list[Pose], Frames, list[
 
 def _shows(lit, unlit, pixel):
     """Whether an LED is visible and apart in one picture, given the same picture without it."""
-    lit, unlit = (cv2.getRectSubPix(each[..., 0], (61, 61), np.rint(pixel), patchType=cv2.CV_32F) for each in (lit, unlit))
+    lit, unlit = (
+        cv2.getRectSubPix(each[..., 0], (61, 61), np.rint(pixel), patchType=cv2.CV_32F) for each in (lit, unlit)
+    )
     middle = np.s_[29:32, 29:32]
     peak, behind = lit[middle].mean(), unlit[middle].mean()
     _, pieces = cv2.connectedComponents(np.uint8(lit - unlit > (peak - behind) / 2))

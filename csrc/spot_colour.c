@@ -1,7 +1,7 @@
 /* The colour that a spot adds to its background. A burnt-out core is white whatever the light, so it is left out. */
 #include "spot_parts.h"
 
-enum { SAMPLES_ACROSS = 9, BURNT_OUT = 220 };
+enum { SAMPLES_ACROSS = 10, BURNT_OUT = 220 };
 
 typedef struct {
     int a, b, c; /* Y, U and V, or B, G and R */
@@ -18,23 +18,29 @@ INLINE void add_between(total *sum, const spots_frame *frame, int x, int y, int 
         sum->a += at[0], sum->b += b, sum->c += c, sum->count++;
 }
 
+INLINE void add_rim(total *sum, const spots_frame *frame, box area, pixel step, int low, int high)
+{
+    for (int x = area.left; x <= area.right; x += step.x)
+        add_between(sum, frame, x, area.top, low, high), add_between(sum, frame, x, area.bottom, low, high);
+    for (int y = area.top; y <= area.bottom; y += step.y)
+        add_between(sum, frame, area.left, y, low, high), add_between(sum, frame, area.right, y, low, high);
+}
+
 void spots_colour(spots_frame own, box around, spots_spot *spot)
 {
     const spots_frame *frame = &own;
     spot->red = spot->green = spot->blue = 1;
     if (frame->format == SPOTS_GREY)
         return;
-    const int left = most(around.left, 0), right = least(around.right, frame->width - 1);
-    const int top = most(around.top, 0), bottom = least(around.bottom, frame->height - 1);
-    const int step_x = 1 + (right - left - 2) / (SAMPLES_ACROSS + 1), step_y = 1 + (bottom - top - 2) / (SAMPLES_ACROSS + 1);
+    const box area = within(frame, around);
+    const pixel step = {1 + (area.right - area.left - 2) / SAMPLES_ACROSS, 1 + (area.bottom - area.top - 2) / SAMPLES_ACROSS};
     total inside = {0}, outside = {0};
     const int lit = spot->background + spot->contrast / 6, dark = spot->background - spot->contrast / 6;
-    for (int x = left; x <= right; x += step_x)
-        add_between(&outside, frame, x, top, dark, lit), add_between(&outside, frame, x, bottom, dark, lit);
-    for (int y = top; y <= bottom; y += step_y)
-        add_between(&outside, frame, left, y, dark, lit), add_between(&outside, frame, right, y, dark, lit);
-    for (int y = top + 2; y <= bottom - 2; y += step_y)
-        for (int x = left + 2; x <= right - 2; x += step_x)
+    add_rim(&outside, frame, area, step, dark, lit);
+    if (!outside.count) /* the background is of several shades */
+        add_rim(&outside, frame, area, step, 0, UINT8_MAX);
+    for (int y = area.top + 2; y <= area.bottom - 2; y += step.y)
+        for (int x = area.left + 2; x <= area.right - 2; x += step.x)
             add_between(&inside, frame, x, y, lit, UINT8_MAX);
     if (!inside.count || !outside.count)
         return;

@@ -87,8 +87,6 @@ INLINE lanes load(const spots_frame *frame, int x, int y)
     return __builtin_convertvector(__builtin_convertvector(values, ints), lanes);
 }
 
-INLINE box grown(box area, int by) { return (box){area.left - by, area.top - by, area.right + by, area.bottom + by}; }
-
 /* Moments of the light above 3/8 of the contrast, and the areas above a quarter, half and three quarters. The
  * areas count pixels by soft steps a quarter wide, so that they change smoothly as the spot moves. */
 INLINE void take_moments(const spots_frame *frame, const outline *shape, box area, spots_spot *spot)
@@ -132,8 +130,7 @@ typedef struct {
 
 INLINE rim survey_rim(const spots_frame *frame, box area)
 {
-    const int left = most(area.left, 0), right = least(area.right, frame->width - 1);
-    const int top = most(area.top, 0), bottom = least(area.bottom, frame->height - 1);
+    const int left = area.left, top = area.top, right = area.right, bottom = area.bottom;
     const int step = 1 + most(right - left, bottom - top) / 12;
     int sum = 0, count = 0, low = UINT8_MAX, high = 0;
     for (int x = left; x <= right; x += step, count += 2) {
@@ -256,7 +253,7 @@ INLINE void measure(spots_frame own, int format, const outline *shape, uint8_t n
     take_moments(frame, shape, grown(bounds, 1 + widest_skirt / 3), spot);
     const int skirt = clamp(2 + SKIRT_EDGES * spot->edge, 3, widest_skirt);
     const box around = grown(bounds, skirt);
-    const rim outside = survey_rim(frame, around);
+    const rim outside = survey_rim(frame, within(frame, around));
 
     const int uneven = outside.high - outside.low > 2 * noise_margin;
     const int clear = !uneven && shape->peak - shape->floor > CLEAR_MARGINS * noise_margin;

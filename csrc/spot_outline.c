@@ -81,9 +81,7 @@ INLINE int fits(const growth *spot)
 INLINE int find_leak(const growth *spot, pixel *leak)
 {
     const spots_frame *frame = &spot->frame;
-    const box inner = spot->bounds;
-    const box outer = {most(inner.left - 1, 0), most(inner.top - 1, 0), least(inner.right + 1, frame->width - 1),
-                       least(inner.bottom + 1, frame->height - 1)};
+    const box inner = spot->bounds, outer = within(frame, grown(inner, 1));
     for (int side = 0; side < 2; side++) {
         const int x = side ? outer.right : outer.left, y = side ? outer.bottom : outer.top;
         int i = -1;

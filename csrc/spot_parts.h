@@ -37,6 +37,14 @@ INLINE uint8_t second_highest(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
     return brighter(darker(brighter(a, b), brighter(c, d)), brighter(darker(a, b), darker(c, d)));
 }
 
+INLINE box grown(box area, int by) { return (box){area.left - by, area.top - by, area.right + by, area.bottom + by}; }
+
+INLINE box within(const spots_frame *frame, box area)
+{
+    return (box){most(area.left, 0), most(area.top, 0), least(area.right, frame->width - 1),
+                 least(area.bottom, frame->height - 1)};
+}
+
 INLINE const uint8_t *address(const spots_frame *frame, int x, int y)
 {
     return frame->pixels + y * frame->stride + x * frame->format;
@@ -53,8 +61,12 @@ INLINE int brightness(const spots_frame *frame, int x, int y)
     return brightness_at(address(frame, x, y), frame->format);
 }
 
-/* How far a spot must stand above a floor: clear of the noise, and of the shading of lit surfaces. */
-INLINE uint8_t margin_over(uint8_t floor, uint8_t noise_margin) { return noise_margin + (floor >> 3); }
+/* How far a spot must stand above a floor: clear of the noise and, as far as white leaves room, of the shading of lit
+ * surfaces. */
+INLINE uint8_t margin_over(uint8_t floor, uint8_t noise_margin)
+{
+    return noise_margin + darker(floor >> 3, (uint8_t)~floor >> 2);
+}
 
 /* The cells that stand out, brightest first, at most SEEDS_MAX. */
 int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, seed *seeds);

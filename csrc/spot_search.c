@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "spot_parts.h"
 
@@ -49,27 +48,49 @@ INLINE float strength_of(const spots_spot *spot, int frame_height)
     return spot->elongation > LED_ELONGATION ? strength * LED_ELONGATION / spot->elongation : strength;
 }
 
+/* The bounds of spots, laid out to be tested a vector at a time. */
+typedef struct {
+    int count;
+    int16_t left[SPOTS_MAX], top[SPOTS_MAX], right[SPOTS_MAX], bottom[SPOTS_MAX];
+} territory;
+
 typedef struct {
     spots_frame frame;
     uint8_t noise_margin;
     int count;
     spots_spot *found;
-    int16_t left[SPOTS_MAX], top[SPOTS_MAX], right[SPOTS_MAX], bottom[SPOTS_MAX]; /* the bounds of those found */
+    territory small, wide; /* apart, since a small spot may lie within a wide one's bounds */
 } search;
 
-INLINE int overlaps_found(const search *state, box area)
+INLINE int overlaps(const territory *taken, box area)
 {
     const int16_t left = area.left, top = area.top, right = area.right, bottom = area.bottom;
     int16_t any = 0;
-    for (int start = 0; start < state->count; start += BOXES_AT_ONCE)
+    for (int start = 0; start < taken->count; start += BOXES_AT_ONCE)
 #pragma GCC unroll 1
         for (int i = start; i < start + BOXES_AT_ONCE; i++)
-            any |= (left <= state->right[i]) & (right >= state->left[i]) & (top <= state->bottom[i]) &
-                   (bottom >= state->top[i]);
+            any |= (left <= taken->right[i]) & (right >= taken->left[i]) & (top <= taken->bottom[i]) &
+                   (bottom >= taken->top[i]);
     return any;
 }
 
-INLINE int is_found(const search *state, int x, int y) { return overlaps_found(state, (box){x, y, x, y}); }
+INLINE int covers(const territory *taken, int x, int y) { return overlaps(taken, (box){x, y, x, y}); }
+
+INLINE void claim(territory *taken, box area)
+{
+    const int i = taken->count++;
+    if (i % BOXES_AT_ONCE == 0) /* unused bounds must overlap nothing */
+        for (int unused = i; unused < i + BOXES_AT_ONCE; unused++)
+            taken->left[unused] = taken->top[unused] = taken->right[unused] = taken->bottom[unused] = -1;
+    taken->left[i] = area.left, taken->top[i] = area.top, taken->right[i] = area.right, taken->bottom[i] = area.bottom;
+}
+
+/* The middle half each way, so that round neighbours don't overlap by their corners. */
+INLINE box heart(box area)
+{
+    const int across = (area.right - area.left) / 4, down = (area.bottom - area.top) / 4;
+    return (box){area.left + across, area.top + down, area.right - across, area.bottom - down};
+}
 
 /* In the square of up to CELL pixels from a corner. The value stands above the place in one key, so nothing branches. */
 INLINE pixel brightest_from(const spots_frame *frame, int left, int top, int side)
@@ -84,18 +105,24 @@ INLINE pixel brightest_from(const spots_frame *frame, int left, int top, int sid
 
 INLINE void look_at(search *state, int left, int top, int side, int extent)
 {
-    if (state->count == SPOTS_MAX || is_found(state, left + side / 2, top + side / 2))
+    if (state->count == SPOTS_MAX || covers(&state->small, left + side / 2, top + side / 2))
         return;
     const pixel peak = brightest_from(&state->frame, left, top, side);
     outline shape;
-    if (is_found(state, peak.x, peak.y) || !spots_outline(&state->frame, peak, extent, state->noise_margin, &shape) ||
-        overlaps_found(state, shape.bounds))
+    if (covers(&state->small, peak.x, peak.y) || (extent > SMALL_EXTENT && covers(&state->wide, peak.x, peak.y)) ||
+        !spots_outline(&state->frame, peak, extent, state->noise_margin, &shape))
         return;
-    const int i = state->count++;
-    state->left[i] = shape.bounds.left, state->top[i] = shape.bounds.top;
-    state->right[i] = shape.bounds.right, state->bottom[i] = shape.bounds.bottom;
-    spots_measure(&state->frame, &shape, state->noise_margin, &state->found[i]);
-    state->found[i].strength = strength_of(&state->found[i], state->frame.height);
+    const box bounds = shape.bounds;
+    const int across = most(bounds.right - bounds.left, bounds.bottom - bounds.top);
+    const pixel middle = {(bounds.left + bounds.right) / 2, (bounds.top + bounds.bottom) / 2};
+    territory *peers = across < SMALL_EXTENT ? &state->small : &state->wide;
+    if (overlaps(peers, heart(bounds)) || covers(&state->small, middle.x, middle.y) ||
+        (across > SMALL_EXTENT * 3 / 4 && covers(&state->wide, middle.x, middle.y)))
+        return;
+    claim(peers, bounds);
+    spots_spot *spot = &state->found[state->count++];
+    spots_measure(&state->frame, &shape, state->noise_margin, spot);
+    spot->strength = strength_of(spot, state->frame.height);
 }
 
 /* Counting the stronger ones vectorises, and moves each spot once. */
@@ -116,14 +143,12 @@ KERNEL int spots_find(const spots_frame *frame, const float *hints, int n_hints,
 {
     spots_spot unordered[SPOTS_MAX];
     seed seeds[SEEDS_MAX];
-    search state = {.frame = *frame, .noise_margin = measure_noise_margin(frame), .found = unordered};
-    memset(state.right, -1, sizeof state.right); /* so that unused bounds overlap nothing */
+    search state;
+    state.frame = *frame, state.noise_margin = measure_noise_margin(frame), state.found = unordered;
+    state.count = state.small.count = state.wide.count = 0;
     const int n_seeds = spots_seeds(frame, state.noise_margin, workspace, seeds);
     for (int i = 0; i < n_seeds; i++)
         look_at(&state, seeds[i].x, seeds[i].y, CELL, seeds[i].extent);
-    for (int i = 0; i < state.count && n_hints; i++) /* a hinted spot may lie in a corner of a lamp's bounds */
-        if (most(state.right[i] - state.left[i], state.bottom[i] - state.top[i]) >= SMALL_EXTENT)
-            state.right[i] = -1;
     for (int i = 0; i < n_hints; i++) {
         const float x = hints[2 * i], y = hints[2 * i + 1];
         if (x >= 0 && y >= 0 && x < frame->width && y < frame->height)

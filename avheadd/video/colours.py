@@ -8,7 +8,7 @@ from avheadd.messages.base import Vector
 
 WHITE: Vector = (1.0, 1.0, 1.0)
 
-_VIVID = 0.58  # saturation
+_VIVID, _VIVID_IF_WARM = 0.58, 0.72  # saturation
 _WARM, _WARM_GREEN, _WARM_BLUE = 0.25, 0.55, 0.16
 _HUE_ENDS_DEG = (15, 40, 80, 160, 200, 265, 335)
 _HUE_NAMES = ("red", "orange", "yellow", "green", "cyan", "blue", "magenta", "red")
@@ -22,7 +22,8 @@ def tint_of(spot: Spot) -> Vector:
 
 def colour_name(tint: Vector) -> str:
     hue, saturation, _ = colorsys.rgb_to_hsv(*tint)
-    return "white" if saturation < _VIVID or is_warm(tint) else _HUE_NAMES[bisect(_HUE_ENDS_DEG, 360 * hue)]
+    vivid = saturation >= (_VIVID_IF_WARM if is_warm(tint) else _VIVID)
+    return _HUE_NAMES[bisect(_HUE_ENDS_DEG, 360 * hue)] if vivid else "white"
 
 
 def is_warm(tint: Vector) -> bool:

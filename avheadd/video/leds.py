@@ -13,45 +13,65 @@ OVERHEAD = 1.1  # metres above the head
 
 _GLARE_EDGES = 3.0  # the glare round a burnt-out point reaches about this many times the width of its edge
 _LEAST_GLARE_PX = 2.5
-_ROUND = 1.25  # elongation
-_LONG = 1.8  # beyond this, only its motion can explain its shape
+_WIDE_PX = 15.0  # radius; a point looks wider than this only by its glare, which has a soft edge
+_HARD_EDGES = 10.0  # radius over edge
+_ROUND_PX = 2.5  # more length than width
+_LONG = 1.8  # elongation; beyond this, only its motion can explain its shape
 _SMEAR_SLACK_PX = 4.0
 _BURNT_OUT = 232  # white is 235 on a limited-range camera
-_EVEN, _CROWDED = 0.2, 0.5  # crowding
+_EVEN, _CROWDED = 0.125, 0.5  # crowding
+
+_FOR, _HESITANT, _UNSURE, _AGAINST = 1.0, 0.33, 0.0, -1.0
 _SMOOTHING = 0.25
-_DOUBT = 0.02  # for each frame without a vote
+_CONVINCED = 0.2  # one frame for is enough, or four hesitant ones
+_DOUBT = 0.02  # for each frame that is unsure
 
 
 def judge(track: Track, focal: float) -> bool:
     """Whether it is an LED. Each picture has a vote, so that one odd frame changes nothing."""
     pair = track.light.pair
     left, right = _vote(track, pair.left.spot, focal), _vote(track, pair.right.spot, focal)
-    if vote := min(left, right) or max(left, right):
+    if left or right:
+        vote = _AGAINST if _AGAINST in (left, right) else (left + right) / 2
         track.likeness += _SMOOTHING * (vote - track.likeness)
     elif track.likeness > 0:
         track.likeness -= _DOUBT
-    return track.likeness > 0
+    track.is_led = track.likeness > (0 if track.is_led else _CONVINCED)
+    return track.is_led
 
 
-def _vote(track: Track, spot: Spot, focal: float) -> int:
-    """1 for an LED, -1 against, and 0 if a smear or a bright neighbour spoils the measure."""
+def _vote(track: Track, spot: Spot, focal: float) -> float:
+    """Unsure when a smear or a bright neighbour spoils the measure."""
     metres_a_pixel = 1 / (focal * track.light.uvd[2])
-    half_width = spot.radius / math.sqrt(spot.elongation)
-    width, smear = 2 * half_width * metres_a_pixel, 2 * half_width * (spot.elongation - 1)
-    if width > WIDEST_GLARE or (spot.elongation > _LONG and smear > _SMEAR_SLACK_PX + focal * track.stride):
-        return -1
-    if spot.elongation > _LONG and (track.frames == 1 or spot.crowding > _CROWDED):
-        return 0
-    plain = track.colour == "white" and not track.moved
-    smeared, burnt_out = spot.elongation > _ROUND, spot.background + spot.contrast >= _BURNT_OUT
-    clean = not smeared and spot.crowding < _EVEN
-    glare = _GLARE_EDGES * spot.edge if burnt_out and clean else 0.0
-    small = 2 * (half_width - max(glare, _LEAST_GLARE_PX)) * metres_a_pixel <= WIDEST_SOURCE
-    if not (small or clean) or (plain and (smeared or spot.crowding > _CROWDED)):
-        return 0
-    if not plain:
-        return 1 if small else -1
-    # White and fixed, it might be a ceiling spot, a small lamp or a pale object.
-    shines = burnt_out or spot.contrast > spot.background
-    lamp_like = track.light.place[2] > OVERHEAD or (is_warm(track.tint) and width > WIDEST_WARM)
-    return 1 if small and shines and not lamp_like else -1
+    across_px = 2 * spot.radius / math.sqrt(spot.elongation)
+    smear_px = across_px * (spot.elongation - 1)
+    wide, long, crowded = spot.radius > _WIDE_PX, spot.elongation > _LONG, spot.crowding > _CROWDED
+    if (
+        across_px * metres_a_pixel > WIDEST_GLARE
+        or (wide and spot.radius > _HARD_EDGES * spot.edge)
+        or (long and smear_px > _SMEAR_SLACK_PX + focal * track.stride)
+    ):
+        return _AGAINST
+    clean = smear_px < _ROUND_PX and spot.crowding < _EVEN
+    glare_px = max(_GLARE_EDGES * spot.edge * (clean and _is_burnt_out(spot)), _LEAST_GLARE_PX)
+    if (across_px - 2 * glare_px) * metres_a_pixel > WIDEST_SOURCE:
+        return _AGAINST if clean else _UNSURE
+    if (wide or long) and (crowded or track.frames == 1):
+        return _UNSURE
+    if track.moved or not (track.colour == "white" or is_warm(track.tint)):
+        return _FOR
+    return _UNSURE if crowded or smear_px > _ROUND_PX else _vote_on_fixed_white(track, spot, across_px * metres_a_pixel)
+
+
+def _vote_on_fixed_white(track: Track, spot: Spot, width: float) -> float:
+    """Small as it is, it might be a pale object, a ceiling spot or a little lamp."""
+    shines = _is_burnt_out(spot) or spot.contrast > spot.background
+    if not shines or track.light.place[2] > OVERHEAD:
+        return _AGAINST
+    if width > WIDEST_WARM:
+        return _AGAINST if is_warm(track.tint) else _HESITANT
+    return _FOR
+
+
+def _is_burnt_out(spot: Spot) -> bool:
+    return spot.background + spot.contrast >= _BURNT_OUT

@@ -13,7 +13,7 @@ _TOGETHER = SECOND // 20
 _DIMMER = 0.8
 _BENEATH = math.cos(math.radians(15))
 _TELLING = math.radians(3)  # a move large enough to test
-_MIRRORED = 0.4  # the error, as a share of the move
+_MIRRORED, _INDEPENDENT = 0.4, 0.75  # the error, as a share of the move
 _SMOOTHING = 0.3
 _SETTLED_FRAMES = 2  # the depth of a moving light is poor at first
 _DEPTH_WEIGHT = 0.2  # depth is much less certain than bearing
@@ -61,8 +61,8 @@ class Reflections:
         expected = _mirrored(source.light.place, suspicion.source, suspicion.image)
         move = max(_apart(expected, suspicion.image), _apart(image.light.place, suspicion.image))
         if move > _TELLING:
-            vote = 1 if _apart(expected, image.light.place) < _MIRRORED * move else -1
-            suspicion.evidence += _SMOOTHING * (vote - suspicion.evidence)
+            error = _apart(expected, image.light.place) / move
+            suspicion.evidence += _SMOOTHING * ((error < _MIRRORED) - (error > _INDEPENDENT) - suspicion.evidence)
         if move > _TELLING or min(source.frames, image.frames) <= _SETTLED_FRAMES:
             suspicion.source, suspicion.image = source.light.place, image.light.place
         suspicion.holds = suspicion.evidence > 0 if suspicion.evidence else self._suspicious(source, image)
@@ -71,7 +71,8 @@ class Reflections:
         """Until they move. A source that has been moving will soon settle it."""
         lit_together = abs(source.born - image.born) < _TOGETHER and source.born != self._first_t
         drop = source.light.place[2] - image.light.place[2]
-        return lit_together or source.moved or drop > _BENEATH * math.dist(source.light.place, image.light.place)
+        moving = source.moved and (image.moved or image.born > source.born)
+        return lit_together or moving or drop > _BENEATH * math.dist(source.light.place, image.light.place)
 
 
 def _mirrored(point: Vector, source: Vector, image: Vector) -> Vector:

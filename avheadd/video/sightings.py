@@ -33,9 +33,10 @@ class Sighting:
 
 def unlikeness(one: Sighting, other: Sighting) -> float:
     """0 for the same look. Size and contrast get latitude, since each camera sets its own exposure."""
-    size = math.log(one.spot.radius / other.spot.radius)
-    contrast = math.log(one.spot.contrast / other.spot.contrast)
-    return 1.5 * size**2 + 0.5 * contrast**2 + 1.5 * math.dist(one.tint, other.tint) ** 2
+    a, b = one.spot, other.spot
+    size, contrast = math.log(a.radius / b.radius), math.log(a.contrast / b.contrast)
+    peak = math.log((a.background + a.contrast) / (b.background + b.contrast))  # alike on unlike backgrounds
+    return 1.5 * size**2 + 0.5 * min(contrast**2, (3 * peak) ** 2) + 1.5 * math.dist(one.tint, other.tint) ** 2
 
 
 class Watcher:

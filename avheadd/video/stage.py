@@ -23,7 +23,7 @@ from avheadd.video.tracks import Light, Track, Tracker
 FARTHEST = 10.0  # metres
 EXPIRY = SECOND // 2  # of the last frame's blobs, unless frames are slower still
 
-_SWAPPED = (
+SWAPPED = (
     "the cameras seem to be swapped: lights are farther left in the left picture than in the right. Exchange "
     "video.left and video.right, or change video.swap. If they only point inward, run avheadd-calibrate --chessboard"
 )
@@ -80,9 +80,7 @@ class VideoStage(Stage):
             if pair.disparity > baseline / FARTHEST and self._alignment.admits(pair)
         ]
         tracks = self._tracker.update(lights, t, self._posture.still(t))
-        leds = self._reflections.without(
-            [each for each in tracks if judge(each, self._rig.focal)], t
-        )
+        leds = self._reflections.without([each for each in tracks if judge(each, self._rig.focal)], t)
         leds.sort(key=lambda led: (led.moved, led.flux), reverse=True)
         return Blobs(t=t, arrived=frames.arrived, blobs=[_blob(led) for led in leds])
 
@@ -90,7 +88,9 @@ class VideoStage(Stage):
         before = {blob.id: blob for blob in self._before.blobs}
         steps = [(before.get(blob.id, blob), blob) for blob in self._latest.blobs]
         self._left.look(frames.left, self._posture.at(frames.left.t), [_onward(a.left_px, b.left_px) for a, b in steps])
-        self._right.look(frames.right, self._posture.at(frames.right.t), [_onward(a.right_px, b.right_px) for a, b in steps])
+        self._right.look(
+            frames.right, self._posture.at(frames.right.t), [_onward(a.right_px, b.right_px) for a, b in steps]
+        )
         if frames.left.t != frames.right.t:
             later = self._left if frames.left.t > t else self._right
             later.rewind(t, self._posture.at(t))
@@ -99,7 +99,7 @@ class VideoStage(Stage):
     def faults(self) -> list[str]:
         faults = [_FROZEN.format(side) for side, freeze in self._freezes.items() if freeze.frozen]
         if self._alignment.swapped:
-            faults.append(_SWAPPED)
+            faults.append(SWAPPED)
         elif self._alignment.stale:
             faults.append(_STALE)
         return faults

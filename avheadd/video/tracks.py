@@ -19,7 +19,7 @@ _GATE_MOST = math.radians(14)
 _COASTING = SECOND // 4  # the longest that a light is expected to keep its velocity
 _TINT_GATE = 0.75
 _DEPTH_GATE = 0.6  # share of 1/distance
-_MOVED = math.radians(1)
+_MOVED = math.radians(0.5)
 _SMOOTHING = 0.2
 
 
@@ -63,7 +63,8 @@ class Track:
         self.colour = colour_name(self.tint)
         self.moved = False  # of itself, while the head was still
         self.stride = math.inf  # how far it has moved in the picture since it was last seen, in radians
-        self.likeness = 0.0  # to an LED; above zero it counts as one
+        self.likeness = 0.0  # to an LED, from -1 to 1
+        self.is_led = False
         self._anchor: Vector | None = None
         self._before, self._seen_before = light.bearing, t
 
