@@ -1,5 +1,6 @@
 """Reads the config, and other TOML files declared as sections."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from avheadd.config.validation import S, validate
 from avheadd.errors import ConfigError
 
 MAX_BYTES = 256 * 1024
+QUOTED_CHARACTERS = 80
 
 
 def read_text(path: Path) -> str:
@@ -39,7 +41,9 @@ def parse(text: str, kind: type[S], origin: Path | str, defaults: Mapping[str, A
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         advice = 'Text and units need straight quotes, as in "60s", and decimals a point.'
-        raise ConfigError(f"{origin} is not valid TOML: {error}. {advice}") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1].rstrip()[:QUOTED_CHARACTERS] if place else ""
+        raise ConfigError(f"{origin} is not valid TOML: {error}{line and f' in {line!r}'}. {advice}") from None
     version = document.get("version")
     if kind is Config and isinstance(version, int) and version > FORMAT_VERSION:
         raise ConfigError(f"{origin} is in format {version}, from a newer avheadd. Upgrade avheadd.")

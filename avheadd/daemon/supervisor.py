@@ -164,6 +164,8 @@ class Supervisor:
         old, self.config, now = self.config, config, time.monotonic_ns()
         table = (SIMULATOR, *WORKERS) if self._options.scene else WORKERS
         wanted = {worker.name: worker for worker in table if worker.enabled(config)}
+        if not (config.audio or config.video or config.servo):
+            log.warning("%s names no device, so there is nothing to do. Run `avheadd init`.", self._options.config_path)
         started = []
         for name, worker in wanted.items():
             launch = self._launch(worker, (SUPERVISOR, *wanted))

@@ -72,7 +72,7 @@ def test_a_camera_goes_by_number_or_path(load):
         (CLEAN.replace("0.16", "160"), ["metres", "160 mm"]),
         (CLEAN.replace("0.16", "nan"), ["audio.mic_spacing", "finite"]),
         (CLEAN.replace("0.16", '"wide"'), ["audio.mic_spacing", "cm"]),
-        (CLEAN.replace("0.16", "0,16"), ["line 4", "point"]),
+        (CLEAN.replace("0.16", "0,16"), ["line 4", "mic_spacing = 0,16", "point"]),
         (CLEAN.replace("mic_spacing", "mic_spaceing"), ["audio.mic_spaceing", "Did you mean audio.mic_spacing?"]),
         (CLEAN.replace("mic_spacing = 0.16", ""), ["audio.mic_spacing is missing"]),
         (CLEAN.replace("[audio]", "[Audio]"), ["Did you mean audio?"]),
