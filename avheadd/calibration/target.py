@@ -91,7 +91,7 @@ class Target:
 
 
 def find_target(config: Path | None, scene: str | None, endpoint: str | None, dry_run: bool = False) -> Target:
-    """The head that the flags mean. Where that could be a real one or a simulated one, this asks rather than guesses."""
+    """The head that the flags mean. Where that could be either a real one or a simulated one, it is an error."""
     if endpoint:
         return _at_endpoint(endpoint, config, scene, dry_run)
     path = config or (SIMULATED_CONFIG if scene else paths.default_config())

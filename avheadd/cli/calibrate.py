@@ -23,14 +23,16 @@ PROGRAM = "avheadd-calibrate"
 
 
 def main(argv: list[str] | None = None) -> int:
-    from avheadd.cli import calibrate_stereo
+    from avheadd.cli import calibrate_microphones, calibrate_stereo
 
     parser = new_parser(PROGRAM, __doc__)
     actions = parser.add_argument_group("what to do").add_mutually_exclusive_group(required=True)
+    calibrate_microphones.add_arguments(parser, actions)
     calibrate_stereo.add_arguments(parser, actions)
     _add_shared_arguments(parser)
     args = parser.parse_args(argv)
-    return run_guarded(PROGRAM, lambda: calibrate_stereo.run(args))
+    part = calibrate_microphones if calibrate_microphones.chosen(args) else calibrate_stereo
+    return run_guarded(PROGRAM, lambda: part.run(args))
 
 
 def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +40,7 @@ def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sim", nargs="?", const="", metavar="SCENE", help="simulate; writes ./avheadd-sim.toml")
     parser.add_argument("--endpoint", metavar="URL", help="the daemon's; default: yours, else the service's")
     parser.add_argument("--dry-run", action="store_true", help="show the result, and leave the config as it is")
+    parser.add_argument("--force", action="store_true", help="overwrite an output file that exists")
     add_json(parser)
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
 

@@ -1,5 +1,6 @@
 """The delay between the microphones for a source at a given place, and the way back."""
 
+import math
 from bisect import bisect_left
 
 import numpy as np
@@ -11,22 +12,32 @@ from avheadd.config.calibration import DelayTable, Microphones
 from avheadd.geometry.axes import Array, direction
 
 USUAL_DISTANCE = 2.0  # supposed for a source that is only heard
+SOUND_SPEED = 343.0  # at 20 degrees Celsius
+
+
+def sound_speed_at(celsius: float) -> float:
+    return SOUND_SPEED * math.sqrt((celsius + 273.15) / 293.15)
+
+
+def lengths(vectors: Array) -> Array:
+    """Along the last axis, several times faster than `np.linalg.norm`."""
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
 
 
 def path_difference(points: Array, left: Array, right: Array, head: HeadShape) -> Array:
     """How much further sound travels to the right microphone. A solid head is a ball with one at each pole."""
     if head == "open":
-        return np.asarray(np.linalg.norm(points - right, axis=-1) - np.linalg.norm(points - left, axis=-1))
-    centre, radius = (left + right) / 2, np.linalg.norm(left - right) / 2
-    reach = np.maximum(np.linalg.norm(points - centre, axis=-1), radius)
+        return np.asarray(lengths(points - right) - lengths(points - left))
+    outward, half = points - (left + right) / 2, (left - right) / 2
+    radius = lengths(half)
+    reach = np.maximum(lengths(outward), radius)
+    cosine = np.clip(outward @ half / (reach * radius), -1, 1)
+    from_left, horizon, tangent = np.arccos(cosine), np.arccos(radius / reach), np.sqrt(reach**2 - radius**2)
 
-    def to_ear(ear: Array) -> Array:
-        angle = np.arccos(np.clip((points - centre) @ (ear - centre) / (reach * radius), -1, 1))
-        in_shadow = angle - np.arccos(radius / reach)
-        round_the_ball = np.sqrt(reach**2 - radius**2) + radius * in_shadow
-        return np.where(in_shadow > 0, round_the_ball, np.linalg.norm(points - ear, axis=-1))
+    def to_ear(ear: Array, angle: Array) -> Array:
+        return np.where(angle > horizon, tangent + radius * (angle - horizon), lengths(points - ear))
 
-    return np.asarray(to_ear(right) - to_ear(left))
+    return np.asarray(to_ear(right, np.pi - from_left) - to_ear(left, from_left))
 
 
 class Ears:
