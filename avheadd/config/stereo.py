@@ -2,7 +2,8 @@ from typing import Annotated, Literal
 
 from avheadd.config.section import Point, Section, about
 
-_COEFFICIENTS = {"pinhole": (0, 4, 5, 8, 12, 14), "fisheye": (0, 4)}
+LensModel = Literal["pinhole", "fisheye"]
+COEFFICIENTS = {"pinhole": (0, 4, 5, 8, 12, 14), "fisheye": (0, 4)}
 _AGAIN = "run avheadd-calibrate --chessboard or --import again"
 
 
@@ -12,12 +13,12 @@ class Lens(Section, frozen=True, kw_only=True):
     focal: Annotated[tuple[float, float], about("fx and fy, in pixels.")]
     centre: Annotated[tuple[float, float], about("cx and cy, in pixels.")]
     distortion: Annotated[tuple[float, ...], about("OpenCV's coefficients for the model.", max_length=14)] = ()
-    model: Annotated[Literal["pinhole", "fisheye"], about("The lens model.")] = "pinhole"
+    model: Annotated[LensModel, about("The lens model.")] = "pinhole"
 
     def __post_init__(self) -> None:
         if min(self.focal) <= 0:
             raise ValueError(f"focal must be above zero; {_AGAIN}")
-        if len(self.distortion) not in _COEFFICIENTS[self.model]:
+        if len(self.distortion) not in COEFFICIENTS[self.model]:
             raise ValueError(f"no {self.model} lens has {len(self.distortion)} distortion coefficients; {_AGAIN}")
 
 

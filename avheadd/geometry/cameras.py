@@ -17,10 +17,24 @@ _STILL = np.zeros(3)
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)  # OpenCV's 5 steps leave pixels in a corner
 _ASPECT_TOLERANCE = 0.005
 
+# OpenCV 5 folded undistortPointsIter into undistortPoints.
+_undistort_pinhole = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+
 
 def camera_matrix(lens: Lens) -> Array:
     (fx, fy), (cx, cy) = lens.focal, lens.centre
     return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1.0]])
+
+
+def project(lens: Lens, points: Array) -> Array:
+    """Pixels (n, 2) of points (n, 3) in the camera's own optical axes."""
+    through = cv2.fisheye.projectPoints if lens.model == "fisheye" else cv2.projectPoints
+    pixels = through(points.reshape(-1, 1, 3), _STILL, _STILL, camera_matrix(lens), _coefficients(lens))[0]
+    return np.asarray(pixels, dtype=float).reshape(-1, 2)
+
+
+def _coefficients(lens: Lens) -> Array:
+    return np.array(lens.distortion or (0.0,) * 4)
 
 
 def ideal_stereo(video: Video) -> Stereo:
@@ -56,9 +70,8 @@ class Eye:
     """One camera. `turn` takes its own optical axes to the head's, and it sits `offset` metres to the right."""
 
     def __init__(self, lens: Lens, turn: Array, offset: float) -> None:
-        self._matrix = camera_matrix(lens)
-        self._distortion = np.array(lens.distortion or (0.0,) * 4)
-        self._fisheye = lens.model == "fisheye"
+        self._lens, self._matrix, self._distortion = lens, camera_matrix(lens), _coefficients(lens)
+        self._undistort = cv2.fisheye.undistortPoints if lens.model == "fisheye" else _undistort_pinhole
         self._turn = turn
         self._place = np.array([offset, 0.0, 0.0])
 
@@ -68,9 +81,7 @@ class Eye:
         pixels = np.full((*optical.shape[:-1], 2), np.nan)
         ahead = optical[..., 2] > 0
         if ahead.any():
-            project = cv2.fisheye.projectPoints if self._fisheye else cv2.projectPoints
-            seen = project(optical[ahead].reshape(-1, 1, 3), _STILL, _STILL, self._matrix, self._distortion)[0]
-            pixels[ahead] = seen.reshape(-1, 2)
+            pixels[ahead] = project(self._lens, optical[ahead])
         return pixels
 
     def undistort(self, pixels: ArrayLike) -> Array:
@@ -79,15 +90,9 @@ class Eye:
         given = np.array(pixels, dtype=float, order="C")
         if not given.size:
             return given
-        undistort = cv2.fisheye.undistortPoints if self._fisheye else _undistort_pinhole
-        rays = undistort(
-            given.reshape(-1, 1, 2), self._matrix, self._distortion, R=self._turn, P=None, criteria=_CONVERGED
-        )
+        lens = self._matrix, self._distortion
+        rays = self._undistort(given.reshape(-1, 1, 2), *lens, R=self._turn, P=None, criteria=_CONVERGED)
         return np.asarray(rays, dtype=float).reshape(given.shape)
-
-
-# OpenCV 5 folded undistortPointsIter into undistortPoints.
-_undistort_pinhole = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
 class StereoRig:

@@ -5,6 +5,7 @@ from typing import Any
 
 from avheadd.config import Config
 from avheadd.config.video import Video
+from avheadd.errors import ConfigError
 from avheadd.geometry.cameras import StereoRig
 from avheadd.geometry.neck import Neck
 from avheadd.messages.base import Message
@@ -36,7 +37,11 @@ _FROZEN = "the {} camera is frozen: it keeps sending the same picture. Unplug it
 
 class VideoStage(Stage):
     def __init__(self, config: Config) -> None:
-        self._rig = StereoRig.from_config(config)
+        self._unusable = ""
+        try:
+            self._rig = StereoRig.from_config(config)
+        except ConfigError as error:  # frames must still flow, or the cameras couldn't be calibrated anew
+            self._rig, self._unusable = StereoRig.from_config(Config()), str(error)
         self._calibrated = config.calibration.stereo is not None
         self._expiry = max(EXPIRY, round(2 * SECOND / (config.video or Video()).fps))
         self._posture = Posture(Neck.from_config(config.servo))
@@ -71,7 +76,7 @@ class VideoStage(Stage):
         left, right = self._freezes.values()
         left.see(frames.left, now)
         right.see(frames.right, now)
-        pairs = [] if left.frozen or right.frozen else self._pair(frames, t)
+        pairs = [] if self._unusable or left.frozen or right.frozen else self._pair(frames, t)
         self._alignment.see(pairs)
         baseline, placement = self._rig.baseline, self._posture.at(t)
         lights = [
@@ -98,7 +103,9 @@ class VideoStage(Stage):
 
     def faults(self) -> list[str]:
         faults = [_FROZEN.format(side) for side, freeze in self._freezes.items() if freeze.frozen]
-        if self._alignment.swapped:
+        if self._unusable:
+            faults.append(self._unusable)
+        elif self._alignment.swapped:
             faults.append(SWAPPED)
         elif self._alignment.stale:
             faults.append(_STALE)

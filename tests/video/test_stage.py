@@ -151,6 +151,12 @@ def test_a_stale_calibration_is_named_and_the_bearing_survives():
     assert angles_deg(blob.position)[0] == pytest.approx(12, abs=0.5)
 
 
+def test_a_calibration_of_another_shape_is_named_and_gives_no_blobs():
+    stage = VideoStage(Config(calibration=Calibration(stereo=true_stereo((1280, 720)))))
+    assert not any(feed(stage, shot(RED), 0.1))
+    assert ["calibrated at 1280x720" in fault for fault in stage.faults()] == [True]
+
+
 def test_a_frozen_camera_is_named_and_its_target_expires():
     stage, first = VideoStage(CALIBRATED), next(film(shot(RED), 1))[1].right
     blobs = feed(stage, shot(RED), 1.3, lambda frames: replace(frames, right=replace(first, t=frames.right.t)))

@@ -1,0 +1,1 @@
+"""The stereo pair: measured from a chessboard, or imported from another tool's files."""
