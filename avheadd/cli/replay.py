@@ -14,7 +14,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,12 +21,10 @@ import msgspec
 
 from avheadd import paths
 from avheadd.cli.common import connect, duration, print_json, progress_bar
-from avheadd.config import Config
 from avheadd.errors import AvheaddError
 from avheadd.messages.attention import Gaze, Objects
 from avheadd.messages.base import Message
 from avheadd.messages.topics import PUBLIC_NAMES, encode
-from avheadd.stage import Stage
 from avheadd.units import SECOND
 
 if TYPE_CHECKING:
@@ -42,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fast", action="store_true", help="as fast as possible, without publishing")
     add("--config", type=Path, metavar="FILE", help="settings to lay over the recorded ones")
     add("--fusion-only", action="store_true", help="give fusion the recorded bearings and blobs, not new ones")
-    add("--classify", type=Path, metavar="DIR", help="classify again, with the sounds taught in this state folder")
+    add("--classify", type=Path, metavar="DIR", help="classify again, with this state folder's sounds and models")
     add("--output", type=Path, metavar="FILE", help="save the messages as a new recording")
     add("--force", action="store_true", help="overwrite an existing output")
     add("--json", action="store_true", help="print each message as a line of JSON")
@@ -81,15 +78,7 @@ def _open(args: argparse.Namespace) -> "Replay":
         raise AvheaddError(f"There is no folder {args.classify}. Give a daemon's state, as in ~/.local/state/avheadd.")
     if args.output:
         check_free(args.output, args.force, args.file)
-    classifier = args.classify and partial(_classifier, args.classify)
-    return Replay(recording, args.config, fusion_only=args.fusion_only, classifier=classifier)
-
-
-def _classifier(state_dir: Path, config: Config) -> Stage:
-    from avheadd.classify.notebook import Notebook
-    from avheadd.classify.stage import ClassifyStage
-
-    return ClassifyStage(config, Notebook(state_dir))
+    return Replay(recording, args.config, fusion_only=args.fusion_only, classify=args.classify)
 
 
 def _broadcast(args: argparse.Namespace, replay: "Replay", stack: ExitStack) -> Iterator[tuple[int, Message]]:

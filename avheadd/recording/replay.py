@@ -1,10 +1,11 @@
 """Runs a recording through the stages again. It reads no clock, so the result is the same each time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import msgspec
 
+from avheadd.classify.worker import open_stage
 from avheadd.config import Config
 from avheadd.config.reading import load_config
 from avheadd.daemon.pipeline import Pipeline, build_stage
@@ -29,7 +30,7 @@ class Replay:
     """Iterating gives each message with the time that it is published.
 
     Fusion always runs again. Audio and video do where the recording has their raw input, unless `fusion_only`, and
-    the classifiers do if `classifier` makes their stage. All else is passed on as it was recorded. The settings in
+    the classifiers do if `classify` gives a state folder. All else is passed on as it was recorded. The settings in
     `overrides` lie over the recorded config.
     """
 
@@ -39,9 +40,9 @@ class Replay:
         overrides: Path | None = None,
         *,
         fusion_only: bool = False,
-        classifier: Callable[[Config], Stage] | None = None,
+        classify: Path | None = None,
     ) -> None:
-        self.recording, self._overrides, self._classifier = recording, overrides, classifier
+        self.recording, self._overrides, self._state_dir = recording, overrides, classify
         self.config = self._overridden(recording.config)
         self.stages: dict[str, Stage] = {}
         self.trace_breaks = 0
@@ -76,8 +77,8 @@ class Replay:
         self._kinds_met = len(ahead)
         wanted = [name for kind, name in self._sensors.items() if kind in ahead and getattr(self.config, name)]
         added = {name: build_stage(name, self.config) for name in (*wanted, "fusion") if name not in self.stages}
-        if self._classifier and "classify" not in self.stages:
-            added["classify"] = self._classifier(self.config)
+        if self._state_dir and "classify" not in self.stages:
+            added["classify"] = open_stage(self.config, self._state_dir)
         if added or (self._traced and not self._next_trace):  # the trace's ticks take over from the pipeline's
             self._rewire(added)
 
@@ -94,14 +95,20 @@ class Replay:
             return []
         if isinstance(event, Trace):
             return self._retrace(event, now)
-        if (sensor := SENSORS.get(type(event))) and sensor in self.stages:
-            return self._pipeline.capture(sensor, event, now)
+        if type(event) in SENSORS:
+            return self._sense(event, now)
         self._identities.note_recorded(event)
         if isinstance(event, Status) or self._is_made_again(event):
             return []
         message = self._identities.renamed(event, self.stages)
         listeners = [name for name in self.stages if not (name == "fusion" and self._traced)]
         return [message, *self._pipeline.deliver(message, now, listeners)]
+
+    def _sense(self, raw: Message, now: int) -> list[Message]:
+        messages = self._pipeline.capture(SENSORS[type(raw)], raw, now)
+        if isinstance(raw, Frames) and "classify" in self.stages:  # which subscribes only when it has a face model
+            messages += self._pipeline.capture("classify", raw, now)
+        return messages
 
     def _retrace(self, trace: Trace, now: int) -> list[Message]:
         if self._next_trace not in (None, (trace.run, trace.seq)):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
-from mcap.writer import CompressionType, IndexType, Writer
+from mcap.writer import CompressionType, Writer
 
 from avheadd import __version__
 from avheadd.config import Config
@@ -45,7 +45,7 @@ class RecordingWriter:
         self.counts: Counter[str] = Counter()
         self._file = create(path, overwrite)
         compression = CompressionType.ZSTD if compress else CompressionType.NONE
-        self._mcap = Writer(self._file, CHUNK_BYTES, compression, IndexType.CHUNK | IndexType.METADATA)
+        self._mcap = Writer(self._file, CHUNK_BYTES, compression)
         self._channels: dict[str, int] = {}
         self._first = self._clock = self._flushed = 0
         with self._writing():

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable
 
 from avheadd.bus.link import Link, run_stage
+from avheadd.classify.worker import Watcher
 from avheadd.messages.requests import Command, Teach
 from avheadd.stage import Stage
 
@@ -19,7 +20,7 @@ def teach(stage: Stage, labels: Iterable[str], examples: bytes, now: int) -> Non
         stage.handle(Command(t=now, request=Teach(label, examples)), now)
 
 
-def run_with_tutor(link: Link, stage: Stage, labels: Iterable[str]) -> None:
+def run_with_tutor(link: Link, watcher: Watcher, labels: Iterable[str]) -> None:
     assert link.scene and link.config.audio
     command = [sys.executable, "-P", "-m", "avheadd.sim.tutor", link.scene, str(link.config.audio.rate)]
     with tempfile.TemporaryFile(dir=link.directory) as lessons, subprocess.Popen(command, stdout=lessons) as tutor:
@@ -28,9 +29,10 @@ def run_with_tutor(link: Link, stage: Stage, labels: Iterable[str]) -> None:
         def learn_when_ready(now: int) -> None:
             if tutor.returncode is None and tutor.poll() == 0:
                 lessons.seek(0)
-                teach(stage, labels, lessons.read(), now)
+                teach(watcher.stage, labels, lessons.read(), now)
+            watcher.look(now)
 
         try:
-            run_stage(link, stage, learn_when_ready)
+            run_stage(link, watcher.stage, learn_when_ready)
         finally:
             tutor.kill()

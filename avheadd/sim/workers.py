@@ -33,14 +33,13 @@ def servo(link: Link) -> None:
 
 
 def classify(link: Link) -> None:
-    from avheadd.classify.notebook import Notebook
-    from avheadd.classify.stage import ClassifyStage
+    from avheadd.classify.worker import Watcher
     from avheadd.sim.pupil import run_with_tutor
     from avheadd.sim.scene import load_scene
 
     assert link.scene
-    scene, stage = load_scene(link.scene), ClassifyStage(link.config, Notebook(link.state_dir))
-    if scene.taught and link.config.audio and not Notebook(link.state_dir).lessons:
-        run_with_tutor(link, stage, scene.built_in_sounds)
+    scene, watcher = load_scene(link.scene), Watcher(link)
+    if scene.taught and link.config.audio and not watcher.stage.notebook.lessons:
+        run_with_tutor(link, watcher, scene.built_in_sounds)
     else:
-        run_stage(link, stage)
+        run_stage(link, watcher.stage, watcher.look)
