@@ -7,7 +7,7 @@ from typing import NamedTuple
 from avheadd.fusion.body import View
 from avheadd.fusion.steering import Steering
 from avheadd.fusion.surroundings import Surroundings
-from avheadd.fusion.things import Place, Target, Voice
+from avheadd.fusion.things import STEADY_SLACK_DEG, Place, Target, Voice
 from avheadd.geometry.axes import wrap_deg
 from avheadd.messages.base import Vector
 from avheadd.units import SECOND
@@ -27,7 +27,6 @@ AGREE_DEG = 6.0
 AGREE_PER_LATERAL_DEG = 0.15
 MAJORITY = 0.7  # of the votes against, that must agree with each other
 SAME_LIGHT_DEG = 8.0
-STEADY_DEG = 1.0
 FRESH = SECOND // 4
 
 
@@ -80,13 +79,15 @@ class Agreement:
                 self._votes.remove(vote)
             self._votes.append(Vote(voice, voice.lateral_deg, seen, light.azimuth_deg))
 
-    def fault(self) -> str:
+    def fault(self, ever_ahead: bool) -> str:
         against = [vote for vote in self._votes if not vote.fits(1.0, 0.0)]
         agreed = len(self._votes) - len(against)
         needed = max(LEAST_VOTES, 2 * agreed + 1, MAJORITY * len(against))
         mirrored = [vote for vote in against if vote.fits(-1.0, 0.0)]
         # With swapped microphones the head turns away from the lights, so it may get only the one chance to tell.
-        if len(mirrored) >= needed or (not agreed and any(vote.voice.side.was_behind for vote in mirrored)):
+        if len(mirrored) >= needed or (
+            not (agreed or ever_ahead) and any(vote.voice.side.was_behind for vote in mirrored)
+        ):
             return (
                 "Ears and eyes disagree: sounds come from the side opposite to the lights, so the microphones seem to "
                 "be swapped. Exchange the two numbers of audio.channels, then run avheadd doctor."
@@ -121,7 +122,11 @@ class Checks:
         lights = [place for place in surroundings.places if place.visible]
         voices = [voice for voice in surroundings.voices if voice.sounding and not voice.doubted]
         self._ever_ahead |= any(voice.side.settled and not voice.side.was_behind for voice in voices)
-        if len(lights) == len(voices) == 1 and voices[0].cone.slack_deg < STEADY_DEG and now - voices[0].met < FRESH:
+        if (
+            len(lights) == len(voices) == 1
+            and voices[0].cone.slack_deg < STEADY_SLACK_DEG
+            and now - voices[0].met < FRESH
+        ):
             self._agreement.watch(voices[0], lights[0])
         self._out_of_reach = self._reach_fault(target, *steering.short_deg) if target else ""
 
@@ -132,7 +137,9 @@ class Checks:
             for name, joint in self._joints.items()
             if joint.tripped
         ]
-        return reversed_joints + [fault for fault in (self._agreement.fault(), self._out_of_reach) if fault]
+        return reversed_joints + [
+            fault for fault in (self._agreement.fault(self._ever_ahead), self._out_of_reach) if fault
+        ]
 
     def _reach_fault(self, target: Target, pan_short_deg: float, tilt_short_deg: float) -> str:
         if abs(pan_short_deg) >= OUT_OF_REACH_DEG:

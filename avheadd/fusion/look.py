@@ -46,7 +46,7 @@ class Look:
         target, steering = self.target, self._steering
         place = target if isinstance(target, Place) else target.place
         id = (place or target).id
-        if place and (place.visible or isinstance(target, Place) or (target.found and not target.sounding)):
+        if place and (place.visible or isinstance(target, Place) or target.found):
             pan, tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)
             return steering.point(self._way_to(pan, True), tilt, now, self.reason, id, SEEN_DEADBAND_DEG)
         assert isinstance(target, Voice)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from avheadd.fusion import pairing
 from avheadd.fusion.mfi import MFI
 from avheadd.fusion.surroundings import Surroundings
-from avheadd.fusion.things import Place, Voice
+from avheadd.fusion.things import STEADY_SLACK_DEG, Place, Voice
 from avheadd.messages.naming import Scores
 from avheadd.units import MILLISECOND, SECOND
 
@@ -14,16 +14,17 @@ SOUNDING_FRAME = 100 * MILLISECOND
 SILENT_FRAME = 500 * MILLISECOND
 LONGEST_ENCOUNTER = 10 * SECOND
 OUTSIDE_OPINION_LASTS = 3 * SECOND
+TALKED_OVER = 500 * MILLISECOND
 CLASSIFIER_LASTS = 60 * SECOND
 
-STEADY_DEG = 2.0  # of slack; a bearing with more says nothing about a pair
-LEAST_AGREEMENT = 2  # frames
+LEAST_AGREEMENT = LEAST_DISSENT = 2  # frames
 
 
 @dataclass
 class _Encounter:
     began: int
     named: bool = False
+    dissent: int = 0  # frames in a row that gave its sound another name
     spoilt: bool = False
     place: Place | None = None  # whose look the MFI has been given
     agreement: int = 0  # frames in which that place alone was in line with the sound, less the others
@@ -50,7 +51,7 @@ class Naming:
     def update(self, now: int) -> None:
         for voice, encounter in self._encounters.items():
             self._update_voice(voice, encounter, now)
-        silent = {place for place in self._surroundings.places if place.visible and not place.voice}
+        silent = {place for place in self._surroundings.places if place.visible and not _heard(place)}
         for place in self._silent - silent:
             self._mfi.discard(place)
         self._silent = silent
@@ -67,9 +68,22 @@ class Naming:
             self._namer = scores.classifier, now
         elif namer not in ("", scores.classifier) and now - named < CLASSIFIER_LASTS:
             return  # one classifier's "unknown" doesn't speak for another that knows
-        if voice := self._voice_for(scores):
-            self._encounters[voice].named = True
-            self._observe(voice, scores.scores, None, now)
+        if (voice := self._voice_for(scores)) and not self._talked_over(voice, scores):
+            self._name(voice, scores, now)
+
+    def _name(self, voice: Voice, scores: Scores, now: int) -> None:
+        """Another name right after a pause, twice running, is another thing in the same direction."""
+        encounter, name = self._encounters[voice], voice.decision and voice.decision.audio
+        resumed = voice.spell > max(encounter.began, scores.t - SECOND)
+        if resumed and name and scores.scores and scores.scores.get(name, 0.0) < max(scores.scores.values()) / 2:
+            encounter.dissent += 1
+            if encounter.dissent < LEAST_DISSENT:
+                return
+            self._conclude(voice, encounter)
+            encounter = self._encounters[voice] = _Encounter(now)
+            voice.faced, voice.found, voice.searched = 0, False, False
+        encounter.named, encounter.dissent = True, 0
+        self._observe(voice, scores.scores, None, now)
 
     def _voice_for(self, scores: Scores) -> Voice | None:
         if scores.source is not None:
@@ -81,6 +95,11 @@ class Naming:
         heard = [voice for voice in self._surroundings.voices if overlap(voice) >= 0]
         foremost = self._surroundings.foremost
         return foremost if foremost in heard else max(heard, key=overlap, default=None)
+
+    def _talked_over(self, voice: Voice, scores: Scores) -> bool:
+        """What was classified is mostly another sound, which began after this one had stopped."""
+        later = (other for other in self._surroundings.voices if voice.cone.t < other.onset < scores.t)
+        return scores.t - voice.cone.t > TALKED_OVER and any(later)
 
     def _score_look(self, scores: Scores, facing: Voice | Place | None, now: int) -> None:
         """Without a source, the scores are about what the head is looking at, or else the most lasting light."""
@@ -124,7 +143,7 @@ class Naming:
         if place and now - place.named >= SOUNDING_FRAME and (voice.faced or pairing.in_line(voice, place)):
             encounter.place = place
             self._observe(voice, None, self._frame(place, now), now)
-            if voice.cone.slack_deg < STEADY_DEG or not voice.sounding:
+            if voice.cone.slack_deg < 2 * STEADY_SLACK_DEG or not voice.sounding:
                 encounter.agreement += 1 if pairing.alone_in_line(voice, place, self._surroundings) else -1
         if voice.sounding and now - encounter.began > LONGEST_ENCOUNTER:
             self._conclude(voice, encounter)
@@ -147,6 +166,12 @@ class Naming:
             self._mfi.release(voice)
         else:
             self._mfi.discard(voice)
+
+
+def _heard(place: Place) -> bool:
+    """Its sound is known at first hand, so there is nothing to infer."""
+    decision = place.decision
+    return bool(place.voice or (decision and decision.audio and decision.visual and not decision.inferred))
 
 
 def _classified(place: Place, now: int) -> bool:

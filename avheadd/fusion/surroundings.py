@@ -7,7 +7,7 @@ from itertools import combinations
 
 from avheadd.fusion.body import Body, Cone, View
 from avheadd.fusion.motors import Motors
-from avheadd.fusion.things import FACE, SPEECH, Place, Voice
+from avheadd.fusion.things import FACE, SPEECH, SPELL_GAP, STEADY_SLACK_DEG, Place, Voice
 from avheadd.geometry.axes import wrap_deg
 from avheadd.messages.base import Vector
 from avheadd.messages.hearing import Sound, Source
@@ -17,6 +17,7 @@ MOST_VOICES = 8
 MOST_PLACES = 64
 JUMP_SINE = 0.3  # a source whose bearing jumps by more than this is another sound under the same id
 RESUME_SINE = 0.13
+SILENCE_SINE_PER_S = 0.15  # of two voices that fit a bearing, the one heard last is the likelier
 SAME_PLACE_DEG = 6.0
 JOIN_DEG = 7.0
 JOIN_PER_LATERAL_DEG = 0.2  # bearings are worse to the side
@@ -24,7 +25,10 @@ CONE_SPREAD_DEG = 60.0  # how far in azimuth a high or low source can be from a 
 KEEP_DEG = 2.0  # how much better another place must fit, to take a voice from the one it has
 FACE_BONUS_DEG = 6.0
 
-STALE_BEARING = 400 * MILLISECOND  # evidence older than this starts no voice
+# A bearing that is older or less sure than this only shows that its sound goes on.
+STALE_BEARING = 400 * MILLISECOND
+LEAST_CONFIDENCE = 0.3
+
 SOUND_STALE = SECOND
 SIGHT_STALE = 400 * MILLISECOND
 VOICE_ENDS = 2500 * MILLISECOND
@@ -102,10 +106,12 @@ class Surroundings:
     def _candidates(self, voice: Voice) -> list[Place]:
         """The places that a voice could be coming from."""
         reach = JOIN_DEG + voice.cone.slack_deg + JOIN_PER_LATERAL_DEG * abs(voice.lateral_deg)
+        steady = voice.cone.slack_deg < STEADY_SLACK_DEG  # in mid-turn a bearing sweeps past what is remembered
         return [
             place
             for place in self.places
-            if abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg))
+            if (steady or place.visible or place is voice.place)
+            and abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg))
             < (CONE_SPREAD_DEG if place.look else 2 * SAME_PLACE_DEG)
             and voice.miss_deg(place) < (reach if place.visible else SAME_PLACE_DEG) + KEEP_DEG * (place is voice.place)
         ]
@@ -144,12 +150,15 @@ class Surroundings:
 
     def _hear(self, source: Source, t: int, now: int) -> Voice | None:
         age = round(source.age_s * SECOND)
-        cone = self._body.cone(source.azimuth_deg, t, age)
         voice = self._sources.get(source.id)
+        if age > STALE_BEARING or source.confidence < LEAST_CONFIDENCE:
+            return voice if age < SOUND_STALE else None
+        cone = self._body.cone(source.azimuth_deg, t, age)
         if voice is None or not _continues(voice, cone):
-            if age > STALE_BEARING or self.motors.explain(source.id, cone, t):
+            known, voice = voice, self._resumed(cone)
+            vouched_for = voice is not None and voice is known is self.foremost
+            if not vouched_for and self.motors.explain(source.id, cone, t):
                 return None
-            voice = self._resumed(cone)
         if voice is None:
             voice = Voice(self._new_id(), cone, now)
             self.voices.append(voice)
@@ -159,9 +168,12 @@ class Surroundings:
 
     def _resumed(self, cone: Cone) -> Voice | None:
         """The voice that this bearing takes up again, after a pause or a turn has cost it its id."""
-        misfits = [(voice.side.misfit(cone), voice) for voice in self.voices]
-        misfit, voice = min(misfits, key=lambda pair: pair[0], default=(math.inf, None))
-        return voice if misfit < RESUME_SINE + math.radians(cone.slack_deg) else None
+
+        def cost(voice: Voice) -> float:
+            return voice.side.misfit(cone) + SILENCE_SINE_PER_S * abs(cone.t - voice.cone.t) / SECOND
+
+        reach = RESUME_SINE + math.radians(cone.slack_deg)
+        return min((voice for voice in self.voices if voice.side.misfit(cone) < reach), key=cost, default=None)
 
     def _recognised(self, where: Vector, look: str, view: View) -> Place | None:
         """The place that this sighting was last seen at, under another id."""
@@ -236,8 +248,11 @@ def _angles(place: Place) -> tuple[float, float]:
 
 
 def _continues(voice: Voice, cone: Cone) -> bool:
-    turn = math.radians(abs(wrap_deg(cone.facing_deg - voice.cone.facing_deg)) + cone.slack_deg)
-    return abs(cone.sine - voice.cone.sine) < JUMP_SINE + turn
+    """Whether a source is still the voice that it was. After a pause, its id is no proof."""
+    if cone.t - voice.cone.t > SPELL_GAP:
+        return False
+    reach = JUMP_SINE + math.radians(cone.slack_deg)
+    return abs(cone.sine - voice.cone.sine) < JUMP_SINE or voice.side.misfit(cone) < reach
 
 
 def _outranks(holder: Voice, voice: Voice) -> bool:

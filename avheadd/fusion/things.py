@@ -22,9 +22,10 @@ STEADY_S = 0.25
 SIGHT_GAIN = 0.7
 MOVED_DEG = 5.0
 
-FAST_TURN_SLACK_DEG = 0.75
+STEADY_SLACK_DEG = 1.0  # a head with less is still, or following something
 USELESS_SLACK_DEG = 10.0
 SEEN_BEHIND = 0.02  # the chance that a sound in line with a light comes from behind the head
+SPELL_GAP = 7 * SECOND // 10  # a longer silence ends a spell of sound
 TRAIL = 48  # frames
 
 
@@ -76,7 +77,7 @@ class Place:
         else:
             self.azimuth_deg, self.elevation_deg, self.visible, self.appeared = azimuth, elevation, True, view.t
             self._trail.clear()
-        if view.slack_deg > FAST_TURN_SLACK_DEG or self.appeared == view.t:
+        if view.slack_deg > STEADY_SLACK_DEG or self.appeared == view.t:
             self._rested_at = self.azimuth_deg, self.elevation_deg
         elif self.angle_from(*self._rested_at) > MOVED_DEG:
             self._rested_at, self.moved = (self.azimuth_deg, self.elevation_deg), now
@@ -92,7 +93,7 @@ class Voice:
         self.id = id
         self.cone, self.side = cone, Side(cone)
         self.azimuth_deg = cone.level_azimuth_deg(behind=False)
-        self.onset = cone.t
+        self.onset = self.spell = cone.t  # when it, and its latest spell, began
         self.began = self.met = now  # when it was first and last heard, by the time of handling
         self.sounding = True
         self.place: Place | None = None
@@ -133,6 +134,8 @@ class Voice:
         if cone.slack_deg > USELESS_SLACK_DEG:
             return
         elapsed = (cone.t - self.cone.t) / SECOND
+        if cone.t - self.cone.t > SPELL_GAP:
+            self.spell = cone.t
         self.cone = cone
         self._bearings += 1
         if self.faced and self.seen_at:

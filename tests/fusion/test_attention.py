@@ -47,6 +47,14 @@ def test_a_head_that_loses_its_cameras_turns_to_every_sound_again():
     assert rig.objects[0].visual == "blue"
 
 
+def test_speech_that_follows_a_known_sound_from_the_same_direction_still_gets_a_look():
+    rig = trained()
+    azimuth = out_of_view(rig)
+    rig.visit(Actor(azimuth, sound="bell"), then=1)
+
+    assert first_turn_s(rig, Actor(azimuth, sound="speech")) < 0.3
+
+
 def test_a_silent_light_gets_its_likely_sound():
     rig = trained()
     rig.actors.append(Actor(0.7 * rig.pan, look="red"))
@@ -110,7 +118,7 @@ def test_someone_met_before_is_looked_for_at_their_height_and_keeps_their_id():
     rig = Rig()
     tall = Actor(60, elevation=40, sound="speech", look="face")
     rig.visit(tall, seconds=3).visit(Actor(-40, sound="speech", look="face"))
-    rig.visit(Actor(60, elevation=40, sound="speech", look="face"), seconds=0.8, then=0)
+    rig.visit(Actor(60, elevation=40, sound="speech", look="face"), seconds=0.9, then=0)
 
     assert (rig.pan, rig.tilt) == pytest.approx((60, 40), abs=1)
     assert rig.objects[0].id == rig.looks[0] and len(rig.objects) == 2
@@ -205,6 +213,16 @@ def test_a_fixed_device_is_learnt_once_it_has_sounded_time_and_again():
 
 def outside(rig, modality, label, **where):
     rig.send(Scores(t=rig.now, t_start=rig.now - 10**8, modality=modality, scores={label: 0.9}, **where))
+
+
+def test_scores_that_mostly_cover_a_later_sound_do_not_rename_an_earlier_one():
+    rig = Rig()
+    first = Actor(20, sound="bark")
+    rig.visit(first, seconds=0.3, then=0.5).actors.append(Actor(-30, sound="bell"))
+    for _ in range(10):
+        outside(rig.run(0.1), "audio", "bell", source=rig.id_of(first))
+
+    assert {round(found.azimuth_deg): found.audio for found in rig.objects} == {20: "bark", -30: "bell"}
 
 
 @pytest.mark.parametrize("look", ["red", None], ids=["instead of a colour", "with no light at all"])

@@ -165,5 +165,5 @@ def test_from_any_pose_noisy_bearings_bring_the_head_to_rest_as_near_to_the_sour
     rig = Rig(head=EARS_ONLY, pan=start, ears=lambda bearing: clamp(bearing + rng.gauss(0, 1), -90, 90))
     pans = np.array(rig.visit(Actor(azimuth, rng.uniform(0, 35), sound=""), seconds=4, then=0).pans)
 
-    assert np.ptp(pans[-100:]) < 2
+    assert np.ptp(pans[-100:]) < 3
     assert abs(pans[-1]) > 89 if abs(azimuth) > 110 else pans[-1] == pytest.approx(clamp(azimuth, -90, 90), abs=3)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from avheadd.messages.attention import Gaze, Objects
+from avheadd.messages.attention import Belief, Gaze, Objects
 from avheadd.messages.hearing import Sound
 from tests.fusion.stories import Story, source
 
@@ -29,7 +29,7 @@ def test_a_source_out_of_view_is_heard_turned_to_seen_and_held(azimuth, elevatio
 @pytest.mark.parametrize("cameras", [False, True], ids=["heard", "seen"])
 def test_a_fixed_source_keeps_its_bearing_while_the_head_turns_with_late_sensors(cameras):
     """Joining a late detection to the pose of the moment, and not of its capture, makes a head overshoot."""
-    thing = source(azimuth_deg=30, start=0.5, **({"colour": "red"} if cameras else {"sound": "white"}))
+    thing = source(azimuth_deg=30, start=0.5, **({"colour": "red"} if cameras else {"sound": "speech"}))
     story = Story(thing, head="sensor_delay = 0.1", cameras=cameras).run(2)
 
     bearings = np.array([message.objects[0].azimuth_deg for message in story.log[Objects] if message.objects])
@@ -61,3 +61,35 @@ def test_a_walking_talker_is_followed():
 
     assert story.pans(since=3)[0] == pytest.approx(5, abs=5)
     assert story.pans()[-1] == pytest.approx(-40, abs=2)
+
+
+def test_in_a_quiet_room_the_head_comes_to_rest_despite_its_own_motors():
+    clap = source(azimuth_deg=60, start=0.5, end=0.9, sound="clap", level_db=75)
+    story = Story(clap, head="motor_db = 62\nfan_db = 42").run(7)
+
+    assert np.ptp(story.pans(since=5)) < 0.1 and np.ptp(story.tilts(since=5)) < 0.1
+    assert story.pans()[-1] == pytest.approx(60, abs=8)
+    assert story.tilts()[-1] == pytest.approx(0, abs=1)
+
+
+@pytest.mark.parametrize("azimuth", [125, -150, 178, 3])
+def test_one_turn_tells_front_from_back(azimuth):
+    story = Story(source(azimuth_deg=azimuth, start=0.5, sound="speech"), cameras=False).run(4)
+
+    probability = np.array(story.log[Belief][-1].probability)
+    off = (np.linspace(-180, 180, len(probability), endpoint=False) - azimuth + 180) % 360 - 180
+    assert probability.sum() == pytest.approx(1, abs=1e-3)
+    assert probability[np.abs(off) < 40].sum() > 0.8
+
+
+def test_a_source_beyond_the_pan_limit_is_reported_and_followed_again_when_it_returns():
+    path = [[0, 130, 0, 1.5], [4, 130, 0, 1.5], [6, 60, 0, 1.5]]
+    story = Story(source(path=path, start=0.5, sound="speech"), cameras=False).run(4)
+
+    assert np.abs(story.pans(since=2) - 90).max() < 0.5
+    assert not story.objects[0].reachable
+    assert "beyond the pan limit" in story.objects[0].reason
+    assert "beyond the pan limit, to the left" in story.fusion.faults()[0]
+
+    assert story.run(4).pans()[-1] == pytest.approx(60, abs=5)
+    assert story.fusion.faults() == []
