@@ -22,6 +22,7 @@ VERSION = 1
 MAX_LABELS = 100
 MAX_CLIPS = 300  # of one label
 MAX_SECONDS = 600  # of one label
+MAX_TOTAL_SECONDS = 3600
 DECIBEL_LIMIT = 200
 
 Lessons = dict[str, list[Floats]]
@@ -58,6 +59,21 @@ def seconds(clips: Sequence[Floats]) -> float:
     return sum(map(len, clips)) * HOP_S
 
 
+def check_size(clips: Sequence[Floats]) -> None:
+    if len(clips) > MAX_CLIPS or seconds(clips) > MAX_SECONDS + 1:
+        limit = f"{MAX_CLIPS} clips and {MAX_SECONDS} s"
+        raise AvheaddError(f"A label holds at most {limit}. Use less, or `avheadd teach --forget` it first.")
+
+
+def version_of(path: Path) -> object:
+    """Changes when the file is replaced, or its permissions are mended."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
 class Notebook:
     """With no `folder`, nothing is kept. Each change rereads the file under a lock, since `avheadd teach` writes it
     too when it finds no daemon."""
@@ -66,17 +82,31 @@ class Notebook:
         self.path = folder and folder / FILE_NAME
         self.lessons: Lessons = {}
         self.fault: str | None = None
-        if self.path and self.path.exists():
+        self._version: object = None
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Reads the file if another program has changed it, and says whether it had."""
+        if self.path is None or (version := version_of(self.path)) == self._version:
+            return False
+        self._version = version
+        try:
             with self._locked(self.path):
                 self._read(self.path)
+        except OSError as error:
+            self.fault = f"Can't read {self.path}: {error.strerror}. Mend its permissions."
+        return True
 
     def teach(self, label: str, clips: list[Floats]) -> None:
         def add(lessons: Lessons) -> Lessons:
             known = lessons.get(label, [])
             every = list({clip.astype("<f2").tobytes(): clip for clip in [*known, *clips]}.values())
-            if len(every) > MAX_CLIPS or seconds(every) > MAX_SECONDS:
-                limit = f"{MAX_CLIPS} clips and {MAX_SECONDS} s"
-                raise AvheaddError(f"A label holds at most {limit}. Use less, or `avheadd teach --forget` it first.")
+            check_size(every)
+            others = sum(seconds(clips) for other, clips in lessons.items() if other != label)
+            if others + seconds(every) > MAX_TOTAL_SECONDS:
+                raise AvheaddError(
+                    f"All labels together hold {MAX_TOTAL_SECONDS} s. `avheadd teach --forget` one first."
+                )
             if not known and len(lessons) >= MAX_LABELS:
                 raise AvheaddError(f"There are {MAX_LABELS} labels already. `avheadd teach --forget` one first.")
             return {**lessons, label: every}
@@ -104,16 +134,16 @@ class Notebook:
             self._read(self.path)
             lessons = change(self.lessons)
             write_atomically(self.path, pack(lessons))
-            self.lessons = lessons
+            self.lessons, self._version = lessons, version_of(self.path)
 
     def _read(self, path: Path) -> None:
         try:
-            self.lessons = unpack(path.read_bytes())
+            self.lessons, self.fault = unpack(path.read_bytes()), None
         except FileNotFoundError:
-            pass
+            self.lessons = {}
         except UnreadableError as error:
             aside = path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
-            self.fault = f"{error} They were set aside as {aside}. Teach the sounds again."
+            self.fault, self._version = f"{error} They were set aside as {aside}. Teach any lost sound again.", None
 
     @staticmethod
     @contextmanager

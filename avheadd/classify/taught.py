@@ -140,3 +140,9 @@ class TaughtSounds:
             return {}
         start = int(_window_power(rows, length).argmax())
         return self._models[length].name(rows[start : start + length])
+
+    def name_each_second(self, clip: Floats) -> list[str | None]:
+        """The best label, or None, for each loud one-second window of a clip, an eighth of a second apart."""
+        windows, loud = loud_windows(clip, LENGTHS[-1], stride=8)
+        every = (self.name(windows[start]) for start in loud)
+        return [max(scores, key=scores.__getitem__, default=None) for scores in every]
