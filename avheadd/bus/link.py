@@ -43,7 +43,7 @@ class Link:
     """A worker's entry function takes a Link and runs until `stopping`. If it raises DeviceError, the fault is shown
     in `status` and the function is called again after a pause."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, on_running: Callable[[], None] = lambda: None) -> None:
         self.name, self.config, self.scene = launch.name, launch.config, launch.scene
         self.directory, self.state_dir = Path(launch.directory), Path(launch.state_dir)
         self.context = new_context()
@@ -55,7 +55,7 @@ class Link:
         self.stopping = False
         self.state: State = "starting"
         self.latency: defaultdict[str, Histogram] = defaultdict(Histogram)
-        self.on_running: Callable[[], None] = lambda: None
+        self._on_running = on_running
         self._next_beat = 0
 
     def publish(self, messages: Iterable[Message]) -> None:
@@ -82,7 +82,7 @@ class Link:
         now = time.monotonic_ns()
         if now >= self._next_beat or self.state != "running":
             if self.state != "running":
-                self.on_running()
+                self._on_running()
             self._next_beat = now + HEARTBEAT
             faults = [fault for part in parts for fault in part.faults()]
             self.report("running", faults, {key: value for part in parts for key, value in part.details().items()})

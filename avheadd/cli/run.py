@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def _viewing(endpoint: str) -> Iterator[None]:
     """In a process of its own, so that a page never delays the supervisor."""
-    from avheadd.daemon.spawned import die_with
+    from avheadd.daemon.scheduling import die_with
 
     command = [sys.executable, "-P", "-m", "avheadd", "view", "--endpoint", endpoint]
     with subprocess.Popen(command, preexec_fn=partial(die_with, os.getpid())) as view:

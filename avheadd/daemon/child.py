@@ -10,6 +10,7 @@ import sys
 import msgspec
 
 from avheadd.bus.link import Launch
+from avheadd.daemon.scheduling import hurry
 from avheadd.messages.health import Health, State, WorkerStatus
 from avheadd.units import SECOND
 
@@ -118,6 +119,8 @@ class Child:
                 env={**os.environ, **SINGLE_THREADED},
                 process_group=0,  # Ctrl-C is for the supervisor, which stops the workers in order
             )
+        if not self._attempt and not self._crashes:
+            hurry(self._process.pid)
         assert self.output is not None
         os.set_blocking(self.output, False)
         self._started = self._heard = now
