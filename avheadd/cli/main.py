@@ -50,6 +50,6 @@ def main(argv: list[str] | None = None) -> int:
         command = import_module(f"avheadd.cli.{name}")
         arguments = new_parser(f"avheadd {name}", command.__doc__)
         command.add_arguments(arguments)
-        return int(command.run(arguments.parse_args(argv[1:])))
+        return int(command.run(arguments.parse_intermixed_args(argv[1:])))
 
     return run_guarded(f"avheadd {name}", run)

@@ -19,9 +19,9 @@ def name_process(name: str) -> None:
     _prctl(PR_SET_NAME, name.encode())
 
 
-def die_with(supervisor_pid: int) -> None:
-    _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != supervisor_pid:
+def die_with(parent_pid: int, how: signal.Signals = signal.SIGKILL) -> None:
+    _prctl(PR_SET_PDEATHSIG, how)
+    if os.getppid() != parent_pid:
         sys.exit(1)
 
 
