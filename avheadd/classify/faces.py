@@ -20,7 +20,6 @@ Box = tuple[float, float, float, float]
 Detector = Callable[[Picture], list[tuple[Box, float]]]  # from BGR to boxes and their scores
 
 FIRST_ID = 1_000_000  # so that `Scores.source` can name a face or a blob
-DETECTION_WIDTH = 320  # pixels; enough for a face at 4 m through a usual lens
 LEAST_SCORE = 0.75  # false hits reach 0.68
 MOST_FACES = 8
 NEAREST, FARTHEST = 0.25, 10.0  # metres
@@ -34,7 +33,8 @@ _TO_BGR = {"grey": cv2.COLOR_GRAY2BGR, "yuyv": cv2.COLOR_YUV2BGR_YUYV}
 
 def yunet(path: Path) -> Detector:
     cv2.setNumThreads(1)
-    network = cv2.FaceDetectorYN.create(str(path), "", (DETECTION_WIDTH, DETECTION_WIDTH), LEAST_SCORE)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # or it warns of options that we never set
+    network = cv2.FaceDetectorYN.create(str(path), "", (320, 320), LEAST_SCORE)
 
     def detect(picture: Picture) -> list[tuple[Box, float]]:
         network.setInputSize((picture.shape[1], picture.shape[0]))
@@ -45,14 +45,15 @@ def yunet(path: Path) -> Detector:
 
 
 class FaceFinder:
-    def __init__(self, rig: StereoRig, detect: Detector) -> None:
-        self._rig, self._detect = rig, detect
+    def __init__(self, rig: StereoRig, detect: Detector, width: int) -> None:
+        """A picture is shrunk to `width` for the detector."""
+        self._rig, self._detect, self._width = rig, detect, width
         self._ids = count(FIRST_ID)
         self._recent: dict[int, tuple[Face, int]] = {}
 
     def find(self, frames: Frames) -> Faces:
         left = _bgr(frames.left)
-        shrink = min(DETECTION_WIDTH / frames.left.width, 1.0)
+        shrink = min(self._width / frames.left.width, 1.0)
         found = self._detect(_scaled(left, shrink))[:MOST_FACES]
         right, faces = _bgr(frames.right) if found else left, []
         for (x, y, width, height), score in found:

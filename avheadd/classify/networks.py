@@ -42,4 +42,4 @@ class Networks:
             from avheadd.classify.faces import FaceFinder, yunet  # OpenCV takes tens of megabytes
             from avheadd.geometry.cameras import StereoRig
 
-            self.faces = FaceFinder(StereoRig.from_config(config), yunet(path))
+            self.faces = FaceFinder(StereoRig.from_config(config), yunet(path), config.classify.face_detail)

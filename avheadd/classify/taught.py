@@ -26,8 +26,9 @@ RIDGE = 0.1
 PARTS = 3
 # Distances are squared, in usual spreads, and averaged over the statistics.
 LEAST_BREADTH = 0.25
-REACH = 1.5  # times the root of a class's breadth: one doorbell reaches less far than all dogs
-LEEWAY = 0.8  # more reach, for a score of 1
+BREADTH_POWER = 0.7  # one doorbell reaches less far than all dogs
+REACH = {1: 0.58, 10: 0.82}  # by the number of labels: with more, a sound is likelier to be one of them
+FULL_SCORE_REACH = 6.5  # times that of a score of 0
 
 
 def _window_power(rows: Floats, length: int) -> Floats:
@@ -84,7 +85,8 @@ class WindowModel:
         self._scale = 1 / np.sqrt(variance * len(variance))
         parts = [[part * self._scale for part in examples] for examples in parts]
         self._classes = [np.vstack(examples) for examples in parts]
-        self._reach = [REACH * np.sqrt(_breadth(examples)) for examples in parts]
+        reach = np.interp(len(parts), list(REACH), list(REACH.values()))
+        self._reach = [reach * _breadth(examples) ** BREADTH_POWER for examples in parts]
         self._centres = np.vstack([_evenly_spaced(each, MAX_CENTRES // len(parts)) for each in self._classes])
         self._weights = self._fit()
 
@@ -93,7 +95,7 @@ class WindowModel:
         point = summarise(window[None]) * self._scale
         scores = (self._similarity(point) @ self._weights)[0].clip(0, 1)
         best = int(scores.argmax())
-        if _squared_distances(point, self._classes[best]).min() > self._reach[best] + scores[best] * LEEWAY:
+        if _squared_distances(point, self._classes[best]).min() > self._reach[best] * FULL_SCORE_REACH ** scores[best]:
             return {}
         return dict(zip(self.labels, scores.tolist(), strict=True))
 

@@ -31,16 +31,18 @@ Summary = dict[str, dict[str, float]]
 
 
 def _label(text: str) -> str:
+    if Path(text).suffix and Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"the label comes first, as in `avheadd teach dog {text}`")
     if not 0 < len(label := text.strip()) <= MAX_LABEL or not label.isprintable():
         raise argparse.ArgumentTypeError(f"a label is 1 to {MAX_LABEL} printable characters")
     return label
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    what = parser.add_mutually_exclusive_group(required=True)
-    what.add_argument("label", nargs="?", type=_label, metavar="LABEL", help="the sound's name")
+    parser.add_argument("label", nargs="?", type=_label, metavar="LABEL", help="the sound's name")
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="without any, the head listens")
     parser.add_argument("--for", dest="seconds", type=duration, default=10.0, metavar="10s", help="how long it listens")
+    what = parser.add_mutually_exclusive_group()
     what.add_argument("--list", action="store_true", help="show what has been taught")
     what.add_argument("--forget", type=_label, metavar="LABEL", help="remove a label and its examples")
     what.add_argument(
@@ -52,8 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.label and not args.files and Path(args.label).suffix and Path(args.label).is_file():
-        raise AvheaddError(f"The label comes first, as in `avheadd teach dog {args.label}`.")
+    if bool(args.label) == bool(args.list or args.forget or args.tried):
+        raise AvheaddError("Give either a LABEL or one of --list, --forget and --try. See `avheadd teach --help`.")
     with ExitStack() as stack:
         client = _daemon(args, stack)
         if args.tried:

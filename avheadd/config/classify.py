@@ -14,6 +14,12 @@ class Classify(Section, frozen=True, kw_only=True):
     ] = "models"
     yamnet: Annotated[bool, about("Name everyday sounds, once that model has been fetched.")] = True
     faces: Annotated[bool, about("Find faces, once that model has been fetched.")] = True
+    face_detail: Annotated[
+        int,
+        about(
+            "The picture's width in pixels when looking for faces. More sees further, and costs more.", ge=160, le=1920
+        ),
+    ] = 480
     classes: Annotated[
         dict[Annotated[str, about("", min_length=1, max_length=64)], tuple[str, ...]],
         about(

@@ -22,12 +22,14 @@ LEAST_NAMED = 0.25  # of a modality's frames; a few names among many unknowns ar
 
 
 class Decision(NamedTuple):
-    audio: str | None
-    visual: str | None
-    turn: bool
+    """What the MFI makes of an object so far."""
+
+    audio: str | None  # its sound's label, or None if that is unknown
+    visual: str | None  # its look's
+    turn: bool  # whether it deserves a look; once set, this holds until the object has been seen
     inferred: Literal["audio", "visual"] | None  # the label that comes from the map
     confidence: float  # that the labels given are right
-    reason: str
+    reason: str  # why it does or doesn't, in words
 
 
 @dataclass
@@ -68,6 +70,7 @@ class MFI:
 
     `policy` is `curious`, `paper` with its threshold `k_head`, or `always`, which learns as `curious` does and turns
     to everything. Sounds or looks in `always_look` always get a turn, and with `dynamic_weighting` so do rare pairs.
+    Set `frozen` to stop it learning. `revision` rises whenever what it has learnt changes.
     """
 
     def __init__(
@@ -96,10 +99,12 @@ class MFI:
 
     @property
     def audio_labels(self) -> tuple[str, ...]:
+        """The labels given at the start, then those added since. Arrays of scores follow this order."""
         return self._audio.names
 
     @property
     def visual_labels(self) -> tuple[str, ...]:
+        """The same, for looks."""
         return self._visual.names
 
     @property
@@ -111,7 +116,10 @@ class MFI:
         self, object_id: Hashable, audio: Scores | None, visual: Scores | None, t: float | None = None
     ) -> Decision:
         """Takes an object's newest frames. Each is an array in label order; or scores by label, which may bring new
-        labels and is empty for "unknown"; or None for no new frame. `t` is in seconds, by default 0.1 a call."""
+        labels and is empty for "unknown"; or None for no new frame. `t` is in seconds, by default 0.1 a call.
+
+        The Decision has the `audio` and `visual` labels or None, which of them is `inferred`, the `confidence` in
+        them, whether to `turn`, and the `reason` in words."""
         if t is not None and not math.isfinite(t):
             raise ValueError(f"t must be a finite number of seconds, not {t}")
         heard, seen = self._vectors(audio, visual)
@@ -148,6 +156,7 @@ class MFI:
             encounter.seen, encounter.verdict = _Tally(), NO_VERDICT
 
     def describe(self) -> Description:
+        """The pairs learnt and the map's nodes, as a msgspec Struct."""
         return describe(self._learner, self._audio, self._visual, self.policy, self.frozen)
 
     def to_bytes(self) -> bytes:
@@ -160,6 +169,7 @@ class MFI:
         self._start_from(unpack(data))
 
     def reset(self) -> None:
+        """Forgets all that has been learnt, added labels included, and ends every encounter."""
         self._start_from(self._given)
 
     def _start_from(self, store: Store) -> None:

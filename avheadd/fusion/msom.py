@@ -9,15 +9,18 @@ from avheadd.kernels.msom import Map
 
 
 class Weights(NamedTuple):
+    """One node's weights."""
+
     audio: NDArray[np.float32]
     visual: NDArray[np.float32]
 
 
+# `learn` stays the kernel's own method: a wrapper would add a fifth to a small map's step.
 class MSOM(Map):
     """A grid of nodes, each with audio and visual weights, which start uniform in 0 to 1.
 
-    `learn(audio, visual)` finds the node with the least product of the two distances, and pulls it and its
-    neighbours toward the scores. It is the kernel's own method: a wrapper would add a fifth to a small map's step.
+    The winner is the node with the least product of its audio and its visual distance from the scores. Scores are
+    arrays or lists; a wrong length or a number that isn't finite raises ValueError.
     """
 
     def __init__(self, rows: int, cols: int, n_audio: int, n_visual: int, *, seed: int = 0) -> None:
