@@ -7,29 +7,29 @@ from libc.string cimport memset
 
 
 cdef extern from "core.h":
-    ctypedef struct Retained:
+    ctypedef struct Record:
         pass
 
     ctypedef struct Core:
         uint16_t pulse[2]
         uint8_t *out
 
-    void core_start(Core *core, Retained *retained)
+    void core_start(Core *core, Record *latest, Record *parked)
     uint8_t core_receive(Core *core, uint8_t byte)
     uint8_t core_period(Core *core)
 
 
 cdef class Firmware:
     cdef Core core
-    cdef Retained retained
+    cdef Record latest, parked
 
     def __cinit__(self):
-        core_start(&self.core, &self.retained)
+        core_start(&self.core, &self.latest, &self.parked)
 
     def reset(self, bint power_cut=False):
         if power_cut:
-            memset(&self.retained, 0, sizeof(Retained))
-        core_start(&self.core, &self.retained)
+            memset(&self.latest, 0, sizeof(Record))
+        core_start(&self.core, &self.latest, &self.parked)
 
     def receive(self, bytes data not None):
         cdef uint8_t byte, length

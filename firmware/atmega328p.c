@@ -1,4 +1,5 @@
 /* The core on an Arduino Uno or Nano at 16 MHz: pan on D9, tilt on D10, the host on the UART. */
+#include <avr/eeprom.h>
 #include <avr/interrupt.h>
 #include <avr/io.h>
 #include <avr/sleep.h>
@@ -12,7 +13,8 @@
 #define RING_SIZE 128
 
 static Core core;
-static Retained retained __attribute__((section(".noinit"))); /* the Makefile puts it clear of the bootloaders */
+static Record parked; /* mirrored at the start of the EEPROM */
+static Record latest __attribute__((section(".noinit"))); /* the Makefile puts it clear of the bootloaders */
 static volatile uint8_t ring[RING_SIZE], ring_in, ring_out;
 static volatile bool period_due;
 
@@ -83,6 +85,13 @@ static void send(uint8_t length) {
     }
 }
 
+/* A byte takes 3 ms to write, so one a period never has to wait. */
+static void mirror_parked(void) {
+    static uint8_t at;
+    eeprom_update_byte((uint8_t *)(uintptr_t)at, parked.bytes[at]);
+    at = (at + 1) % sizeof parked.bytes;
+}
+
 static void sleep_if_idle(void) {
     cli();
     bool idle = !period_due && ring_in == ring_out;
@@ -92,7 +101,8 @@ static void sleep_if_idle(void) {
 
 int main(void) {
     start_watchdog();
-    core_start(&core, &retained);
+    eeprom_read_block(&parked, 0, sizeof parked);
+    core_start(&core, &latest, &parked);
     start_uart();
     start_timers();
     sleep_enable();
@@ -103,6 +113,7 @@ int main(void) {
             uint8_t length = core_period(&core);
             set_pulses();
             send(length);
+            mirror_parked();
             wdt_reset();
         } else if (ring_in != ring_out) {
             uint8_t byte = ring[ring_out];

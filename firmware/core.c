@@ -12,8 +12,8 @@ _Static_assert(AVHEAD_CONFIGURE_SIZE == AXES * AXIS_SIZE + 1, "CONFIGURE is the 
 static bool possible(uint16_t pulse) { return pulse >= AVHEAD_MIN_PULSE && pulse <= AVHEAD_MAX_PULSE; }
 static int32_t fine(const uint8_t *field) { return (int32_t)read16(field) * FINE; }
 
-static bool remembers(const Retained *retained) {
-    const uint8_t *bytes = retained->bytes;
+static bool sound(const Record *record) {
+    const uint8_t *bytes = record->bytes;
     return possible(read16(bytes)) && possible(read16(bytes + 2)) && crc16(bytes, 2 * AXES) == read16(bytes + 2 * AXES);
 }
 
@@ -37,12 +37,11 @@ static void configure(Core *core, const uint8_t *fields) {
     Limits limits[AXES];
     for (uint8_t i = 0; i < AXES; i++)
         if (!read_limits(fields + i * AXIS_SIZE, &limits[i])) return;
-    bool remembered = remembers(core->retained);
+    const Record *known = sound(core->latest) ? core->latest : sound(core->parked) ? core->parked : NULL;
     for (uint8_t i = 0; i < AXES; i++) {
         Motion *axis = &core->axes[i];
         axis->limits = limits[i];
-        if (!core->configured)
-            axis->position = fine(remembered ? core->retained->bytes + 2 * i : fields + i * AXIS_SIZE + START);
+        if (!core->configured) axis->position = fine(known ? known->bytes + 2 * i : fields + i * AXIS_SIZE + START);
         motion_aim(axis, axis->position);
     }
     core->release = fields[AXES * AXIS_SIZE];
@@ -70,9 +69,10 @@ static uint8_t greet(Core *core, uint8_t version) {
     return frame(message, sizeof message, core->out);
 }
 
-void core_start(Core *core, Retained *retained) {
+void core_start(Core *core, Record *latest, Record *parked) {
     memset(core, 0, sizeof *core);
-    core->retained = retained;
+    core->latest = latest;
+    core->parked = parked;
 }
 
 uint8_t core_receive(Core *core, uint8_t byte) {
@@ -92,22 +92,34 @@ uint8_t core_receive(Core *core, uint8_t byte) {
 
 /* Returns whether either axis moved. */
 static bool step(Core *core) {
-    uint8_t *retained = core->retained->bytes;
+    uint8_t *latest = core->latest->bytes;
     bool moved = false;
     for (uint8_t i = 0; i < AXES; i++) {
         Motion *axis = &core->axes[i];
         motion_step(axis, core->parking ? axis->limits.parking_speed : axis->limits.speed);
         moved |= axis->velocity != 0;
         core->pulse[i] = (uint16_t)(((uint32_t)axis->position + FINE / 2) / FINE);
-        write16(retained + 2 * i, core->pulse[i]);
+        write16(latest + 2 * i, core->pulse[i]);
     }
-    write16(retained + 2 * AXES, crc16(retained, 2 * AXES));
+    write16(latest + 2 * AXES, crc16(latest, 2 * AXES));
     return moved;
+}
+
+static void settle(Core *core, bool moved) {
+    if (moved) memset(core->parked, 0, sizeof *core->parked);
+    if (moved || !core->parking) {
+        core->resting_periods = 0;
+    } else if (core->resting_periods < SETTLING_PERIODS) {
+        core->resting_periods++;
+    } else {
+        *core->parked = *core->latest;
+        if (core->release) memset(core->pulse, 0, sizeof core->pulse);
+    }
 }
 
 static uint8_t report(Core *core) {
     uint8_t message[1 + AVHEAD_REPORT_SIZE] = {AVHEAD_REPORT, core->period, core->deframer.rejected};
-    memcpy(message + 3, core->retained->bytes, 2 * AXES);
+    memcpy(message + 3, core->latest->bytes, 2 * AXES);
     core->unreported_periods = 0;
     return frame(message, sizeof message, core->out);
 }
@@ -120,9 +132,7 @@ uint8_t core_period(Core *core) {
         park(core);
     }
     bool moved = step(core);
-    if (moved || !core->parking) core->resting_periods = 0;
-    else if (core->resting_periods < SETTLING_PERIODS) core->resting_periods++;
-    else if (core->release) memset(core->pulse, 0, sizeof core->pulse);
+    settle(core, moved);
     if (core->link != LINK_UP) return 0;
     return moved || ++core->unreported_periods >= AVHEAD_IDLE_REPORT_PERIODS ? report(core) : 0;
 }

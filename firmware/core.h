@@ -8,10 +8,10 @@
 
 #define AXES 2
 
-/* The last pulses sent, with a CRC. The board keeps this in memory that a reset leaves alone. */
+/* A pulse for each axis, with a CRC. */
 typedef struct {
     uint8_t bytes[2 * AXES + CRC_SIZE];
-} Retained;
+} Record;
 
 typedef enum { LINK_DOWN, LINK_GREETED, LINK_UP } Link;
 
@@ -19,7 +19,7 @@ typedef struct {
     uint16_t pulse[AXES]; /* in ticks, or 0 for none */
     uint8_t out[LONGEST_FRAME_OUT];
 
-    Retained *retained;
+    Record *latest, *parked;
     Deframer deframer;
     Motion axes[AXES];
     Link link;
@@ -27,7 +27,9 @@ typedef struct {
     uint8_t period, silent_periods, unreported_periods, resting_periods;
 } Core;
 
-void core_start(Core *core, Retained *retained);
+/* The board keeps `latest` through a reset. It keeps `parked`, which seldom changes, through a power cut too: a host
+ * that has died can't know that the head went on to rest. */
+void core_start(Core *core, Record *latest, Record *parked);
 
 /* Each of these returns how many bytes of `out` to send to the host. */
 uint8_t core_receive(Core *core, uint8_t byte);

@@ -1,4 +1,4 @@
-/* The serial protocol's numbers. docs/serial-protocol.md explains them; avheadd/servo/protocol.py is the host's side. */
+/* The numbers of docs/serial-protocol.md. avheadd/servo/protocol.py is the host's side. */
 #ifndef AVHEAD_PROTOCOL_H
 #define AVHEAD_PROTOCOL_H
 

@@ -63,10 +63,11 @@ def _head_and_user(args: argparse.Namespace, target: "Target", stack: ExitStack)
         print(f"avheadd doctor: {why}", file=sys.stderr, flush=True)
         os._exit(1)
 
+    hardware = Hardware(target.config, state_dir, abandon)
     if args.no_questions or args.json or not sys.stdin.isatty():
-        return Hardware(state_dir, abandon), None
+        return hardware, None
     stack.enter_context(single_keys())
-    return Hardware(state_dir, abandon), Keyboard()
+    return hardware, Keyboard()
 
 
 def run(args: argparse.Namespace) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -21,20 +22,20 @@ ShaftAngle = Annotated[float, msgspec.Meta(ge=-360, le=360)]
 
 class _Stored(msgspec.Struct):
     version: Literal[1]
+    driver: str
     shaft_deg: tuple[ShaftAngle, ShaftAngle]
 
 
 class LastPose(Reporting):
-    def __init__(self, state_dir: Path) -> None:
-        self._path = state_dir / FILE_NAME
+    def __init__(self, state_dir: Path, driver: str) -> None:
+        self._path, self._driver = state_dir / FILE_NAME, driver
         self._writer: threading.Thread | None = None
         self._next_save = 0
         self._faults: list[str] = []
-        self.angles: Angles | None
-        try:
-            self.angles = msgspec.json.decode(self._path.read_bytes(), type=_Stored).shaft_deg
-        except (OSError, ValueError):
-            self.angles = None
+        self.angles: Angles | None = None
+        with suppress(OSError, ValueError):
+            stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+            self.angles = stored.shaft_deg if stored.driver == driver else None
 
     def update(self, angles: Angles, now: int) -> None:
         """Saves now and then, in the background, since a slow disk must not hold up the head."""
@@ -56,7 +57,7 @@ class LastPose(Reporting):
     def _write(self, angles: Angles) -> None:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._path, msgspec.json.encode(_Stored(1, angles)))
+            write_atomically(self._path, msgspec.json.encode(_Stored(1, self._driver, angles)))
         except OSError as error:
             self._faults = [f"Can't save the pose in {self._path}: {error.strerror}. Check its folder and the disk."]
         else:

@@ -21,7 +21,7 @@ def main(link: Link) -> None:
 def serve(link: Link, path: str) -> None:
     """Drives the controller at `path` until the worker is stopped, then parks the head."""
     assert link.config.servo
-    last_pose = LastPose(link.state_dir)
+    last_pose = LastPose(link.state_dir, link.config.servo.driver)
     with closing(SerialPort(path, link.config.servo.line_baud)) as port:
         stage = ServoStage(link.config, port, last_pose.angles)
         watched = [port.descriptor] if stage.driver.streams else []

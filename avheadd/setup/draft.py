@@ -32,7 +32,7 @@ COMMENTS = {
     "video.baseline": "metres between the lenses, until calibrated",
     "video.fov_deg": "across the picture, until calibrated",
     "servo.driver": ", ".join(CONTROLLERS),
-    "servo.port": "the head moves slowly, within 20 degrees, until `avheadd doctor` has found its travel",
+    "servo.port": "`avheadd doctor` finds each axis's centre and travel",
 }
 
 

@@ -28,8 +28,8 @@ HUNG = "The sound card has hung. Unplug it, plug it in again, and try again."
 class Hardware(Parts):
     """Nothing ends the read of a hung sound card, so `abandon` is then called on another thread to end the process."""
 
-    def __init__(self, state_dir: Path, abandon: Callable[[str], NoReturn]) -> None:
-        self.last_pose = LastPose(state_dir)
+    def __init__(self, config: Config, state_dir: Path, abandon: Callable[[str], NoReturn]) -> None:
+        self.last_pose = LastPose(state_dir, config.servo.driver) if config.servo else None
         self._abandon = abandon
 
     @contextmanager

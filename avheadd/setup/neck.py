@@ -1,6 +1,5 @@
 """Doctor's checks of the servos: that they answer, which way they turn, their centres and their travel."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
@@ -65,10 +64,6 @@ def _check_motion(checkup: Checkup, servo: Servo, user: User, jog: Jog) -> None:
             joint.find_centre()
         for joint in joints:
             joint.find_travel()
-    for joint in joints:
-        for key in ("reversed", "centre_deg", "travel_deg", "rest_deg"):
-            if getattr(joint.axis, key) != getattr(servo.axes[joint.name], key):
-                checkup.changes[f"servo.{joint.name}.{key}"] = getattr(joint.axis, key)
 
 
 def _with_travel(axis: Axis, low: float, high: float) -> Axis:
@@ -76,28 +71,28 @@ def _with_travel(axis: Axis, low: float, high: float) -> Axis:
 
 
 class _Joint:
-    """`axis` becomes what the user's answers show it to be."""
+    """`_axis` becomes what the user's answers show it to be."""
 
     def __init__(self, checkup: Checkup, user: User, jog: Jog, index: int, name: str, axis: Axis) -> None:
         self._checkup, self._user, self._jog, self._index = checkup, user, jog, index
-        self.name, self.axis = name, axis
+        self._name, self._axis, self._configured = name, axis, axis
         self._positive, self._negative = DIRECTIONS[name]
 
     @property
     def _head_deg(self) -> float:
-        return self.axis.to_head(self._jog.angles[self._index])
+        return self._axis.to_head(self._jog.angles[self._index])
 
     @property
     def _centre(self) -> float:
         return round(self._jog.home[self._index], 1)
 
     def find_direction(self) -> bool:
-        low, high = self.axis.limits_deg
+        low, high = self._axis.limits_deg
         room_above, room_below = high - self._head_deg, self._head_deg - low
         upward = room_above >= min(TEST_TURN_DEG, room_below)
         turn = min(TEST_TURN_DEG, room_above) if upward else -min(TEST_TURN_DEG, room_below)
         if abs(turn) < MARGIN_DEG:
-            self._checkup.found(NECK, "note", f"The {self.name} travel is too short to check. Widen it, or remove it")
+            self._checkup.found(NECK, "note", f"The {self._name} travel is too short to check. Widen it, or remove it")
             return False
         meant, opposite = (self._positive, self._negative) if upward else (self._negative, self._positive)
         seen = self._show_turn(turn)
@@ -107,7 +102,7 @@ class _Joint:
             self._reverse()
         elif seen == "still":
             advice = "Check its plug, its own power supply, and that this shares its ground with the controller"
-            self._checkup.found(NECK, "failed", f"The {self.name} servo doesn't move. {advice}")
+            self._checkup.found(NECK, "failed", f"The {self._name} servo doesn't move. {advice}")
         else:
             advice = "Exchange the two plugs (pan is D9 with our firmware), or servo.pan.id and servo.tilt.id"
             self._checkup.found(NECK, "failed", f"Pan and tilt are mixed up. {advice}")
@@ -121,22 +116,21 @@ class _Joint:
         self._jog.set_home(home)
 
     def find_travel(self) -> None:
-        axis, ends = replace(self.axis, centre_deg=self._centre), []
+        axis, ends = replace(self._axis, centre_deg=self._centre), []
         for direction, sign in ((self._positive, 1), (self._negative, -1)):
             self._user.say(f"Steer it as far {direction} as is safe. Go back if it touches anything, or hums.")
             self._steer(direction, TRAVEL_STEP_DEG, axis)
             furthest = sign * axis.to_head(self._jog.angles[self._index]) - MARGIN_DEG
-            ends.append(sign * math.floor(min(max(furthest, 0), HALF_TURN_DEG)))
+            ends.append(sign * round(min(max(furthest, 0), HALF_TURN_DEG)))
             self._jog.go(self._index, self._centre)
         high, low = ends
-        self.axis = _with_travel(axis, low, high)
-        centre = f"Its centre is {self._centre:g} degrees from its servo's middle"
-        self._checkup.found(NECK, "mended", f"The {self.name} travel is {low} to {high} degrees. {centre}")
+        self._axis = _with_travel(axis, low, high)
+        self._mended(f"The {self._name} travel is {low} to {high} degrees, and centre_deg is {self._centre:g}")
 
     def _show_turn(self, turn_deg: float) -> Direction | Literal["still"]:
         start = self._jog.target[self._index]
         while True:
-            self._jog.go(self._index, self.axis.to_shaft(self.axis.to_head(start) + turn_deg))
+            self._jog.go(self._index, self._axis.to_shaft(self._axis.to_head(start) + turn_deg))
             self._jog.settle()
             seen = self._user.which_way("Which way did it turn?")
             self._jog.go(self._index, start)
@@ -145,15 +139,22 @@ class _Joint:
                 return seen
 
     def _reverse(self) -> None:
-        self.axis = replace(self.axis, reversed=not self.axis.reversed)
-        if self.axis.travel_deg:  # it may have been meant either way round, so only what both allow is safe
-            low, high = self.axis.travel_deg
+        self._axis = replace(self._axis, reversed=not self._axis.reversed)
+        if self._axis.travel_deg:  # it may have been meant either way round, so only what both allow is safe
+            low, high = self._axis.travel_deg
             either_way = max(min(-low, high), 0)
-            self.axis = _with_travel(self.axis, -either_way, either_way)
-        self._checkup.found(NECK, "mended", f"The {self.name} servo turned the wrong way, so `reversed` is changed")
+            self._axis = _with_travel(self._axis, -either_way, either_way)
+        self._mended(f"The {self._name} servo turned the wrong way, so `reversed` is changed")
+
+    def _mended(self, text: str) -> None:
+        for key in ("reversed", "centre_deg", "travel_deg", "rest_deg"):
+            name, value = f"servo.{self._name}.{key}", getattr(self._axis, key)
+            if value != getattr(self._configured, key) or name in self._checkup.changes:
+                self._checkup.changes[name] = value
+        self._checkup.found(NECK, "mended", text)
 
     def _steer(self, toward: Direction | Literal["centre"], step_deg: float, axis: Axis | None = None) -> None:
-        axis = axis or self.axis
-        while sign := self._user.nudge(self.name, toward, axis.to_head(self._jog.target[self._index])):
+        axis = axis or self._axis
+        while sign := self._user.nudge(self._name, toward, axis.to_head(self._jog.target[self._index])):
             self._jog.nudge(self._index, axis.to_shaft(sign * step_deg) - axis.centre_deg)
         self._jog.settle()

@@ -89,13 +89,13 @@ int main(int argc, char **argv) {
     if (argc != 3) return 2;
     srandom(atoi(argv[1]));
     Core core;
-    Retained retained = {0};
+    Record latest = {0}, parked = {0};
     long moves = 0;
-    core_start(&core, &retained);
+    core_start(&core, &latest, &parked);
     for (long rounds = atol(argv[2]); rounds--;) {
         if (!below(300)) {
-            if (below(2)) retained.bytes[below(sizeof retained.bytes)] = below(256);
-            core_start(&core, &retained);
+            if (below(2)) latest.bytes[below(sizeof latest.bytes)] = below(256);
+            core_start(&core, &latest, &parked);
         }
         send_something(&core);
         for (int periods = below(below(30) ? 4 : 200); periods--;) moves += run_period(&core);

@@ -39,12 +39,15 @@ def test_pulses_start_with_the_handshake_and_keep_every_limit(chip):
     assert periods == approx([0.02] * len(periods), abs=2e-6)
 
 
-def test_it_ramps_to_rest_when_the_host_goes_silent_and_keeps_holding(chip):
+def test_it_ramps_to_rest_when_the_host_goes_silent_and_recalls_that_after_a_power_cut(chip):
     with host(chip) as stage:
         turn(stage, chip, 30)
     before = len(chip.pulses[PAN])
-    wait_for(lambda: degrees(chip)[-40:] == approx([0] * 40, abs=0.05))
+    wait_for(lambda: degrees(chip)[-45:] == approx([0] * 45, abs=0.05))
     assert largest(differences(degrees(chip)[before:])) / 0.02 < 63
+    chip.cut_power()
+    with host(chip, last_known=(30, 0)) as stage:
+        assert drive(stage, lambda: stage.pose).pan_deg == 0
 
 
 def test_release_stops_the_pulses_until_the_next_command(chip):

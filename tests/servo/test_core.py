@@ -139,6 +139,17 @@ def test_the_first_pulse_is_the_chips_own_last_or_else_the_hosts(power_cut, firs
     assert set(pans(firmware, 10)) == {first}
 
 
+def test_a_head_that_parked_unseen_by_its_host_starts_from_rest_after_a_power_cut_until_it_moves_again():
+    firmware = connected()
+    pans(firmware, 50, move(4000))
+    pans(firmware, 200)
+    for hosts_belief, first in ((4000, AXIS["rest"]), (2000, 2000)):
+        firmware.reset(power_cut=True)
+        firmware.receive(GREETING + configuration(start=hosts_belief))
+        assert pans(firmware, 1) == [first]
+        pans(firmware, 50, move(2000))
+
+
 def test_narrower_limits_are_entered_without_a_jump():
     firmware = connected()
     pans(firmware, 50, move(4500))

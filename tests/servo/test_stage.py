@@ -191,20 +191,27 @@ def test_settings_that_a_servo_could_not_keep_are_refused(text, advice):
 
 
 def test_the_last_pose_is_kept(tmp_path):
-    LastPose(tmp_path / "new").save((12.5, -3.0))
-    assert LastPose(tmp_path / "new").angles == (12.5, -3.0)
+    LastPose(tmp_path / "new", "avhead").save((12.5, -3.0))
+    assert LastPose(tmp_path / "new", "avhead").angles == (12.5, -3.0)
+    assert LastPose(tmp_path / "new", "maestro").angles is None
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"\xff", b'{"version":2,"shaft_deg":[1,2]}', b'{"version":1,"shaft_deg":[1e9,2]}']
+    "content",
+    [
+        b"",
+        b"\xff",
+        b'{"version":2,"driver":"avhead","shaft_deg":[1,2]}',
+        b'{"version":1,"driver":"avhead","shaft_deg":[1e9,2]}',
+    ],
 )
 def test_a_damaged_last_pose_is_not_believed(tmp_path, content):
     (tmp_path / FILE_NAME).write_bytes(content)
-    assert LastPose(tmp_path).angles is None
+    assert LastPose(tmp_path, "avhead").angles is None
 
 
 def test_a_last_pose_that_cannot_be_saved_is_a_fault_and_no_crash(tmp_path):
     (tmp_path / "file").touch()
-    last_pose = LastPose(tmp_path / "file")
+    last_pose = LastPose(tmp_path / "file", "avhead")
     last_pose.save((1.0, 2.0))
     assert "Can't save the pose" in last_pose.faults()[0]

@@ -45,7 +45,7 @@ def test_the_head_turns_outlives_its_worker_and_parks_gently_on_stopping(chip, s
     assert daemon.stop() == 0
     assert degrees(chip)[-1] == approx(0, abs=0.1)
     assert largest(differences(degrees(chip)[before:])) / 0.02 < 63
-    assert LastPose(short_dir / "kept").angles == (0, 0)
+    assert LastPose(short_dir / "kept", "avhead").angles == (0, 0)
 
 
 def test_an_unplugged_controller_is_waited_for_and_starts_where_it_stopped(chip, start_head, short_dir):
