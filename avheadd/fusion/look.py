@@ -43,23 +43,10 @@ class Look:
         return bool(self.arrived) and self._planned and not self._stops
 
     def steer(self, now: int) -> Gaze | None:
-        target, steering = self.target, self._steering
-        place = target if isinstance(target, Place) else target.place
-        id = (place or target).id
-        if place and (place.visible or isinstance(target, Place) or target.found):
-            pan, tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)
-            return steering.point(self._way_to(pan, True), tilt, now, self.reason, id, SEEN_DEADBAND_DEG)
-        assert isinstance(target, Voice)
-        pan, tilt = self._body.aim(target.azimuth_deg, 0.0, USUAL_DISTANCE)[0], steering.tilt.rest_deg
-        pan, reason = self._way_to(pan, target.side.settled or target.side.behind), self.reason
-        if self._search_deg and not self.complete:
-            pan -= clamp(pan - self._from_deg, -SHORT_DEG, SHORT_DEG)
-        if self._stops:
-            aside, up, reason = self._stops[0]
-            pan, tilt = pan + aside, tilt + up
-        elif place and place.look:
-            tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)[1]
-        return steering.point(pan, tilt, now, reason, id, HEARD_DEADBAND_DEG)
+        target = self.target
+        if isinstance(target, Place):
+            return self._by_eye(target, now)
+        return self._by_eye(target.found_at, now) if target.found_at else self._by_ear(target, now)
 
     def advance(self, now: int, search_deg: float) -> None:
         """`search_deg` is how far up and down to search, or 0 for not at all."""
@@ -83,6 +70,22 @@ class Look:
             del self._stops[0]
         else:
             self._stops, self._planned = self._plan(target), True
+
+    def _by_eye(self, place: Place, now: int) -> Gaze | None:
+        pan, tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)
+        return self._steering.point(self._way_to(pan, True), tilt, now, self.reason, place.id, SEEN_DEADBAND_DEG)
+
+    def _by_ear(self, voice: Voice, now: int) -> Gaze | None:
+        pan, tilt = self._body.aim(voice.azimuth_deg, 0.0, USUAL_DISTANCE)[0], self._steering.tilt.rest_deg
+        pan, reason = self._way_to(pan, voice.side.settled or voice.side.behind), voice.why
+        if self._search_deg and not self.complete:
+            pan -= clamp(pan - self._from_deg, -SHORT_DEG, SHORT_DEG)
+        if self._stops:
+            aside, up, reason = self._stops[0]
+            pan, tilt = pan + aside, tilt + up
+        elif (remembered := voice.place) and remembered.look:
+            tilt = self._body.aim(remembered.azimuth_deg, remembered.elevation_deg, remembered.distance)[1]
+        return self._steering.point(pan, tilt, now, reason, voice.id, HEARD_DEADBAND_DEG)
 
     def _way_to(self, pan_deg: float, may_cross: bool) -> float:
         """From the last goal and not from the pose, so that a way once taken is kept to."""

@@ -16,8 +16,8 @@ def describe(
     surroundings: Surroundings, attention: Attention, steering: Steering, heading_deg: float, held: str, now: int
 ) -> list[Object]:
     """What the head attends to comes first, then the sounds. `held` says why the head may not turn, if it may not."""
-    pairs: list[tuple[Voice | None, Place | None]] = [(voice, voice.place) for voice in surroundings.voices]
-    pairs += [(None, place) for place in surroundings.places if not place.voice]
+    pairs: list[tuple[Voice | None, Place | None]] = [(voice, voice.found_at) for voice in surroundings.voices]
+    pairs += [(None, place) for place in surroundings.places if not (place.voice and place.voice.found)]
     target = attention.target
     objects: list[Object] = []
     for voice, place in pairs:

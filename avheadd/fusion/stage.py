@@ -249,7 +249,7 @@ class FusionStage(Stage):
         if voice is None:
             return Belief(t=now, probability=_NO_IDEA)
         probability = belief.circle(voice.cone, voice.chance_behind, self._body.heading_deg)
-        return Belief(t=now, probability=probability, object=(voice.place or voice).id)
+        return Belief(t=now, probability=probability, object=voice.object_id)
 
 
 def _search_deg(config: Config) -> float:

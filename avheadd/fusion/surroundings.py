@@ -28,6 +28,7 @@ FACE_BONUS_DEG = 6.0
 # A bearing that is older or less sure than this only shows that its sound goes on.
 STALE_BEARING = 400 * MILLISECOND
 LEAST_CONFIDENCE = 0.3
+ECHO_CONFIDENCE = 0.5  # beside another source, one that is less sure than this starts no voice
 
 SOUND_STALE = SECOND
 SIGHT_STALE = 400 * MILLISECOND
@@ -70,7 +71,7 @@ class Surroundings:
             self.motors.forget()
         known = len(self.voices)
         for source in reversed(sound.sources[:MOST_VOICES]):
-            if math.isfinite(source.azimuth_deg + source.age_s) and (voice := self._hear(source, sound.t, now)):
+            if math.isfinite(source.azimuth_deg + source.age_s) and (voice := self._hear(source, sound, now)):
                 voice.sounding = True
                 self._sources[source.id] = self.foremost = voice
         return self.voices[known:]
@@ -101,7 +102,7 @@ class Surroundings:
             place = min(free, key=lambda place: _cost(voice, place), default=None)
             if place is not voice.place:
                 self._move(voice, place)
-            voice.found = voice.seen_at is not None or (voice.found and place is not None)
+            voice.found |= voice.seen_at is not None
 
     def _candidates(self, voice: Voice) -> list[Place]:
         """The places that a voice could be coming from."""
@@ -148,18 +149,20 @@ class Surroundings:
         self._runs[sensor] = run
         return changed
 
-    def _hear(self, source: Source, t: int, now: int) -> Voice | None:
+    def _hear(self, source: Source, sound: Sound, now: int) -> Voice | None:
         age = round(source.age_s * SECOND)
         voice = self._sources.get(source.id)
         if age > STALE_BEARING or source.confidence < LEAST_CONFIDENCE:
             return voice if age < SOUND_STALE else None
-        cone = self._body.cone(source.azimuth_deg, t, age)
+        cone = self._body.cone(source.azimuth_deg, sound.t, age)
         if voice is None or not _continues(voice, cone):
             known, voice = voice, self._resumed(cone)
             vouched_for = voice is not None and voice is known is self.foremost
-            if not vouched_for and self.motors.explain(source.id, cone, t):
+            if not vouched_for and self.motors.explain(source.id, cone, sound.t):
                 return None
         if voice is None:
+            if source.confidence < ECHO_CONFIDENCE and len(sound.sources) > 1:
+                return None
             voice = Voice(self._new_id(), cone, now)
             self.voices.append(voice)
         elif cone.t > voice.cone.t:  # through a pause, a source is listed with its last bearing
@@ -200,7 +203,7 @@ class Surroundings:
 
     def _leave(self, voice: Voice) -> Place | None:
         if place := voice.place:
-            place.voice = voice.place = None
+            place.voice, voice.place, voice.found = None, None, False
             if place.id == voice.id:
                 voice.id = self._new_id()
         return place

@@ -117,6 +117,15 @@ class Voice:
         return self.place if self.place and self.place.visible else None
 
     @property
+    def found_at(self) -> Place | None:
+        """Its place, if it has been seen there. A place that is only remembered is just a guess."""
+        return self.place if self.found else None
+
+    @property
+    def object_id(self) -> int:
+        return (self.found_at or self).id
+
+    @property
     def chance_behind(self) -> float:
         return min(self.side.chance_behind, SEEN_BEHIND) if self.seen_at else self.side.chance_behind
 
