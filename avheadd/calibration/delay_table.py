@@ -37,13 +37,13 @@ def _without_strays(ears: Ears, angles: Array, itd: Array) -> tuple[Array, Array
     """In order, and without the stops where an echo was louder than the phone."""
     order = np.argsort(angles)
     angles, itd = angles[order], itd[order]
-    excess = itd - _modelled(ears, angles)
+    excess = itd - modelled(ears, angles)
     around = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(excess, 2, mode="reflect"), 5), axis=1)
     kept = (abs(excess - around) < ears.max_itd_s * STRAY_DEG / 90) & (np.diff(angles, prepend=-np.inf) > APART_DEG)
     return angles[kept], itd[kept]
 
 
-def _modelled(ears: Ears, lateral_deg: Array) -> Array:
+def modelled(ears: Ears, lateral_deg: Array) -> Array:
     facing_deg = -float(ears.lateral_deg(USUAL_DISTANCE * direction(0)))
     return ears.itd(USUAL_DISTANCE * direction(lateral_deg + facing_deg))
 
@@ -53,7 +53,7 @@ def _to_the_sides(ears: Ears, angles: Array, itd: Array) -> DelayTable:
     rows = list(zip(angles.tolist(), itd.tolist(), strict=True))
     for last, side in ((0, -1), (-1, 1)):
         beyond = side * np.arange(90.0, abs(angles[last]) + APART_DEG, -10)
-        growth = _modelled(ears, beyond) - _modelled(ears, angles[last])
+        growth = modelled(ears, beyond) - modelled(ears, angles[last])
         rows += zip(beyond.tolist(), (itd[last] + growth).tolist(), strict=True)
     rows.sort()
     return DelayTable(angle_deg=tuple(round(row[0], 1) for row in rows), itd_s=tuple(round(row[1], 7) for row in rows))

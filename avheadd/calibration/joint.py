@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import solveh_banded
+from scipy.optimize import nnls
 
 from avheadd.calibration.mixture import inlier_chance, robust_deviation
-from avheadd.calibration.rig import CLOCK, DELAY, HALF, UNKNOWNS, Rig
+from avheadd.calibration.rig import CLOCK, DELAY, HALF, MIDDLE, UNKNOWNS, Rig
 from avheadd.calibration.sight import Sight
 from avheadd.calibration.spline import ORDER, bands, rows
 from avheadd.geometry.axes import Array
@@ -51,7 +52,8 @@ class Joint:
         self.prior = PRIOR.copy()
         if rig.synchronised:
             self.prior[CLOCK] = PINNED
-        self.unknowns, self.deviation = self._search()
+        self.unknowns, deviation = self._search()
+        self.deviation = np.full(len(times), deviation)
         self.covariance = np.diag(self.prior**2)
         self.inlier = np.zeros(len(times))
         self.in_view = np.zeros(len(times), bool)
@@ -84,18 +86,19 @@ class Joint:
 
     def _converge(self) -> None:
         for _ in range(MOST_ROUNDS):
-            before = self.deviation
+            before = self.deviation.mean()
             linearised = self.linearise(self.sight.coefficients)
             self._reweigh(linearised.residuals)
             step = self._step(linearised)
             self._flight = self.rig.flight_s(linearised.points, self.unknowns)
             self.sight.reweigh()
-            if np.all(step**2 <= SETTLED**2 * np.diag(self.covariance)) and self.deviation > 0.98 * before:
+            if np.all(step**2 <= SETTLED**2 * np.diag(self.covariance)) and self.deviation.mean() > 0.98 * before:
                 return
 
     def _reweigh(self, residuals: Array) -> None:
         self.in_view = self._seen(self._emitted())
-        self.inlier = self.in_view * inlier_chance(residuals[:, None], self.deviation, self._share, OUTLIER_SPAN_S)
+        chance = inlier_chance(residuals[:, None], self.deviation[:, None], self._share, OUTLIER_SPAN_S)
+        self.inlier = self.in_view * chance
         self._share = self.inlier.sum() / max(self.in_view.sum(), 1)
 
     def _step(self, at: Linearised) -> Array:
@@ -117,13 +120,16 @@ class Joint:
         self.unknowns += step
         self.covariance = covariance * np.outer(self.prior, self.prior)
         moved = at.by_unknowns @ step + np.einsum("ij,ij->i", at.by_path, at.basis @ path_step)
-        self._measure_noise(at.residuals - moved, at.points)
+        self._measure_noise(at.residuals - moved, at)
         return np.asarray(step)
 
-    def _measure_noise(self, residuals: Array, points: Array) -> None:
-        count = max(self.inlier.sum(), 1.0)
-        self.deviation = max(float(np.sqrt(self.inlier @ residuals**2 / count)), LEAST_DEVIATION_S)
-        place = np.unique(points // PLACE @ (1, 2**10, 2**20), return_inverse=True)[1]
+    def _measure_noise(self, residuals: Array, at: Linearised) -> None:
+        """Part of it is the locator's. Part is the loudspeaker's sway about the torch, which matters more up close."""
+        causes = np.column_stack([np.ones(len(residuals)), lengths(at.by_unknowns[:, MIDDLE]) ** 2])
+        root = np.sqrt(self.inlier) / self.deviation**2
+        variances = nnls(root[:, None] * causes, root * residuals**2)[0]
+        self.deviation = np.maximum(np.sqrt(causes @ variances), LEAST_DEVIATION_S)
+        place = np.unique(at.points // PLACE @ (1, 2**10, 2**20), return_inverse=True)[1]
         self.inflation = np.maximum(self._redundancy(residuals, self.stretch), self._redundancy(residuals, place))
 
     def _redundancy(self, residuals: Array, group: NDArray[np.intp]) -> Array:

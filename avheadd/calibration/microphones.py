@@ -1,6 +1,6 @@
 """Calibrates the microphones: records a waved phone, and solves the recording."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ def check_equipped(config: Config) -> None:
 
 def record(
     session: Session, simulated: bool, path: Path, seconds: float, conditions: Conditions, overwrite: bool = False
-) -> Iterator[tuple[float, Coverage]]:
+) -> Generator[tuple[float, Coverage], None, None]:
     """Yields the seconds done and the coverage, several times a second."""
     config = session.config
     check_equipped(config)

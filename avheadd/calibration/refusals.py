@@ -4,6 +4,7 @@ import numpy as np
 
 from avheadd.calibration import CalibrationError
 from avheadd.calibration.joint import Joint
+from avheadd.calibration.mixture import robust_deviation
 from avheadd.calibration.rig import CLOCK, HALF, MIDDLE
 from avheadd.calibration.sight import Sight
 from avheadd.geometry.ears import lengths
@@ -49,7 +50,8 @@ def check_path(sight: Sight) -> None:
             "cameras."
         )
     path = sight.knots.basis(times) @ sight.coefficients * (1, 1, DEPTH_SCALE)
-    narrow = path.std(axis=0) < LEAST_SPREAD
+    mostly_still = robust_deviation(path - np.median(path, axis=0)).max() < LEAST_SPREAD / 4
+    narrow = (path.std(axis=0) < LEAST_SPREAD) | mostly_still
     advice = " ".join(f"{words}." for words, wanted in zip(_WIDER, narrow, strict=True) if wanted)
     if narrow.all():
         raise CalibrationError(f"The light hardly moved. {advice}")
@@ -77,7 +79,8 @@ def check_fit(joint: Joint) -> None:
             "and the torch in view."
         )
     inliers, half = joint.itd[joint.inlier > 0.5], joint.unknowns[HALF]
-    if len(inliers) < LEAST_INLIERS * joint.in_view.sum() or inliers.std() < LEAST_EXPLAINED * joint.deviation:
+    noise = np.median(joint.deviation[joint.in_view])
+    if len(inliers) < LEAST_INLIERS * joint.in_view.sum() or inliers.std() < LEAST_EXPLAINED * noise:
         raise CalibrationError(_UNRELATED)
     plausible = SPACINGS[0] < 2 * lengths(half) < SPACINGS[1] and lengths(joint.unknowns[MIDDLE]) < FARTHEST_MIDDLE
     if not plausible or abs(joint.unknowns[CLOCK]) > LONGEST_CLOCK_OFFSET_S:

@@ -1,6 +1,6 @@
 """The head's senses and neck, for the length of a calibration: a running daemon, one of our own, or a simulation."""
 
-import ctypes
+import os
 import signal
 import subprocess
 import sys
@@ -9,8 +9,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
@@ -19,12 +20,15 @@ from avheadd.calibration.target import Target
 from avheadd.client import Client
 from avheadd.config import Config
 from avheadd.daemon.leases import MEDIA
-from avheadd.daemon.spawned import PR_SET_PDEATHSIG
+from avheadd.daemon.scheduling import die_with
 from avheadd.errors import AvheaddError, DeviceError
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode, Status
 from avheadd.messages.requests import Describe, LeaseKind, Look
 from avheadd.messages.topics import BY_NAME
+
+if TYPE_CHECKING:
+    from avheadd.sim.lockstep import Lockstep
 
 STARTUP_PATIENCE_S = 30.0
 DEVICE_PATIENCE_S = 5.0
@@ -45,13 +49,10 @@ class Session(ABC):
         """Starts a turn, within the head's limits."""
 
 
-class _Simulated(Session):
-    def __init__(self, scene: str, config: Config, topics: Collection[str], mode: Mode) -> None:
-        from avheadd.sim.lockstep import Lockstep
-
-        self.config, self._topics = config, topics
-        self._sim = Lockstep(scene, config, stages={"classify": None})
-        self._sim.send(mode)
+class Simulated(Session):
+    def __init__(self, sim: "Lockstep", topics: Collection[str], *, torch: bool = True) -> None:
+        self.config, self._sim, self._topics = sim.config, sim, topics
+        sim.send(Mode(t=sim.now, controlled=True, paused=not torch, calibrating=torch))
 
     def run(self, seconds: float) -> Iterator[Message]:
         return (message for message in self._sim.run(seconds) if message.topic_name in self._topics)
@@ -81,7 +82,9 @@ class _Live(Session):
 def open_session(target: Target, topics: Collection[str], *, torch: bool = True) -> Iterator[Session]:
     """`topics` may include raw media. With `torch`, exposure is short and steady noise is a source."""
     if target.scene and not target.endpoint:
-        yield _Simulated(target.scene, target.config, topics, Mode(t=0, controlled=True, calibrating=torch))
+        from avheadd.sim.lockstep import Lockstep
+
+        yield Simulated(Lockstep(target.scene, target.config, stages={"classify": None}), topics, torch=torch)
         return
     leases: list[LeaseKind] = ["control", "calibration" if torch else "pause"]
     leases += [cast(LeaseKind, topic) for topic in topics if topic in MEDIA]
@@ -107,14 +110,13 @@ def _wait_for_workers(client: Client, needed: set[str]) -> None:
 @contextmanager
 def _own_daemon(config: Path) -> Iterator[str]:
     """Yields its private endpoint. It parks the head and stops when we do, however that happens."""
-    prctl = ctypes.CDLL(None).prctl
     with tempfile.TemporaryDirectory(prefix="avheadd-") as folder, tempfile.TemporaryFile("w+") as log:
         endpoint = f"ipc://{folder}/public"
         daemon = subprocess.Popen(
             [sys.executable, "-P", "-m", "avheadd", "run", f"--config={config}", f"--endpoint={endpoint}", "--quiet"],
             stdout=log,
             stderr=log,
-            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
+            preexec_fn=partial(die_with, os.getpid(), signal.SIGTERM),
         )
         try:
             deadline = time.monotonic() + STARTUP_PATIENCE_S

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from avheadd.calibration import CalibrationError
-from avheadd.calibration.delay_table import make_table
+from avheadd.calibration.delay_table import make_table, modelled
 from avheadd.calibration.microphones import check_cameras
 from avheadd.calibration.observations import Observations
 from avheadd.calibration.refusals import NO_LIGHT, NO_NOISE
@@ -29,7 +29,7 @@ SWINGS = (1, -1, 0.5, -0.5, 1, -1, 0)
 STOP_EVERY_DEG = 10.0
 GAINS = (0.15, 6.0)
 WORST_MISS_DEG = 0.8
-OPEN_FITS_WITHIN_DEG = 2.0
+WIDE_DEG, OPEN_FITS_WITHIN_DEG = (35.0, 72.0), 1.0
 
 LEAST_TURN_S, LONGEST_TURN_S, POLL_S = 0.3, 15.0, 0.1
 SETTLE_S, DWELL_S = 0.3, 0.6
@@ -93,7 +93,7 @@ class Sweep:
         if neck.miss_deg > WORST_MISS_DEG:
             raise CalibrationError(
                 f"The light didn't keep its place as the head turned: it was typically {neck.miss_deg:.1f} degrees "
-                "off. Put the phone on a stand, put out other small lights, and check that nothing in the neck is loose."
+                "off. Put the phone on a stand, put out other small lights, and check that the neck is not loose."
             )
         return neck
 
@@ -136,8 +136,8 @@ class Sweep:
                 None,
                 "the head must pan 45 degrees or more to each side of the phone; `avheadd doctor` finds its travel",
             )
-        if ears.microphones.head == "open" and _typical_miss_deg(ears, points, delays) < OPEN_FITS_WITHIN_DEG:
-            return None, "an open head needs none, and this one behaves as one"
+        if ears.microphones.head == "open" and _wide_miss_deg(ears, table) < OPEN_FITS_WITHIN_DEG:
+            return None, "the microphones' positions already explain the delays"
         return table, ""
 
     def _reported_travel(self, index: int, gain: float) -> list[float]:
@@ -182,6 +182,12 @@ def _bearing(seen: Observations) -> Array:
     return np.array(angles_deg(from_uvd(np.median(seen.uvd, axis=0))))
 
 
-def _typical_miss_deg(ears: Ears, points: Sequence[Array], delays: Sequence[float]) -> float:
-    pairs = zip(ears.itd(points).tolist(), delays, strict=True)
-    return float(np.median([abs(ears.azimuth_deg(model) - ears.azimuth_deg(heard)) for model, heard in pairs]))
+def _wide_miss_deg(ears: Ears, table: DelayTable) -> float:
+    """How far the model alone is from the table, typically, where it matters."""
+    pairs = zip(modelled(ears, np.array(table.angle_deg)).tolist(), table.itd_s, table.angle_deg, strict=True)
+    misses = [
+        ears.azimuth_deg(model) - ears.azimuth_deg(heard)
+        for model, heard, angle in pairs
+        if WIDE_DEG[0] < abs(angle) < WIDE_DEG[1]
+    ]
+    return float(np.median(np.abs(misses))) if misses else 0.0

@@ -4,6 +4,7 @@ import argparse
 import math
 import shlex
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,7 +62,7 @@ def _recording_time(text: str) -> float:
 def _offset(text: str) -> tuple[float, float]:
     down, comma, right = text.partition(",")
     try:
-        if comma and down.strip().isdigit() and down.strip() != "0":
+        if comma and down.strip().isdigit():
             raise ValueError(f"{text!r} is unclear; write a decimal as 13.5cm, and two lengths as 14cm,3cm")
         offset = parse_quantity(down, "m"), parse_quantity(right or "0", "m")
     except ValueError as error:
@@ -117,16 +118,15 @@ def _record(args: argparse.Namespace) -> int:
     path = args.output or dated_path(Path("calibration.mcap"))
     check_free(path, args.force)
     conditions = _instruct(args, target, HOW_TO_WAVE)
-    again = f"The recording is {path}; `avheadd-calibrate --from {shlex.quote(str(path))}` solves it again."
     with open_session(target, microphones.TOPICS) as session, progress_bar() as bar:
+        say(f"Recording to {path}. `avheadd-calibrate --from {shlex.quote(str(path))}` can solve it again.")
         task = bar.add_task("", total=args.record)
-        for done, coverage in microphones.record(
-            session, bool(target.scene), path, args.record, conditions, args.force
-        ):
-            bar.update(task, completed=done, description=coverage.advice)
-            if bar.disable and done % REPORT_EVERY_S == 0:
-                say(f"{done:.0f} of {args.record:g} s. {coverage.advice}.")
-    say(again)
+        steps = microphones.record(session, bool(target.scene), path, args.record, conditions, args.force)
+        with closing(steps):
+            for done, coverage in steps:
+                bar.update(task, completed=done, description=coverage.advice)
+                if bar.disable and done % REPORT_EVERY_S == 0:
+                    say(f"{done:.0f} of {args.record:g} s. {coverage.advice}.")
     try:
         return _solve(args, target, path)
     except CalibrationError as error:
@@ -218,7 +218,7 @@ def _in_words(figures: dict[str, Any], config: "Config") -> list[str]:
         + next(verdict for limit, verdict in VERDICTS if error < limit),
         f"The microphones are {100 * spacing:.1f} cm apart, and sound is stamped {abs(clock_ms):.0f} ms "
         f"{'later' if clock_ms >= 0 else 'earlier'} than pictures.",
-        f"The fit used {figures['sound_inliers']:.0%} of the delays and {figures['light_inliers']:.0%} of the sightings.",
+        f"The fit kept {figures['sound_inliers']:.0%} of delays and {figures['light_inliers']:.0%} of sightings.",
     ]
     if delay := figures["channel_delay_s"]:
         words.append(f"The {'right' if delay > 0 else 'left'} channel is {1e6 * abs(delay):.0f} microseconds late.")
@@ -259,7 +259,8 @@ def _sweep(args: argparse.Namespace) -> int:
 
 
 def _servo_in_words(axis: str, gain: float, settings: dict[str, Any]) -> str:
-    words = f"The {axis} servo turned {abs(gain):.3f} degrees for each one asked, the {'wrong' if gain < 0 else 'right'} way"
+    way = "wrong" if gain < 0 else "right"
+    words = f"The {axis} servo turned the {way} way, {abs(gain):.3f} degrees for each one asked"
     words += f", and trails by {1e3 * settings['lag']:.0f} ms." if "lag" in settings else "."
     if travel := settings.get("travel_deg"):
         words += f" Its travel becomes {travel[0]:g} to {travel[1]:g} degrees, so that it gets no further than before."
