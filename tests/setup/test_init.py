@@ -1,6 +1,7 @@
-"""Init with real PortAudio, and with listings like those of real machines. tests/system runs it on real udev."""
+"""Init with real PortAudio, and with listings like those of real machines. test_on_devices has real udev."""
 
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -147,3 +148,13 @@ def test_a_port_is_named_by_its_serial_number_only_if_that_is_its_own(tmp_path, 
     names = [port.path.removeprefix(f"{tmp_path}/") for port in ports.list_ports()]
     assert names == ["by-id/0", "by-path/1", "by-path/2", "by-path/3", "by-id/4", "by-id/5"]
     assert ports.lasting_port(f"{tmp_path}/ttyUSB1") == f"{tmp_path}/by-path/1"
+
+
+@pytest.mark.parametrize(("owner", "named"), [("owner_pid   : {}\n", True), ("closed\n", False)])
+def test_whoever_holds_a_sound_card_is_named(tmp_path, monkeypatch, owner, named):
+    (stream := tmp_path / "card1/pcm0c/sub0").mkdir(parents=True)
+    (stream / "status").write_text(owner.format(os.getpid()))
+    (tmp_path / "card1/id").write_text("ArrayUAC10\n")
+    monkeypatch.setattr(microphones, "CARDS", tmp_path)
+    troubles = " ".join(microphones.card_troubles())
+    assert ("ArrayUAC10 is busy" in troubles and f"process {os.getpid()}" in troubles) == named
