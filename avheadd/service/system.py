@@ -70,6 +70,6 @@ def adopt_head(user: pwd.struct_passwd) -> list[str]:
         if source.is_dir() and not any(destination.iterdir()):
             # As the user, so that a link in these folders leads nowhere that they couldn't go.
             copy = "cp", "--recursive", "--dereference", "--no-preserve=mode", "--no-target-directory"
-            call(*copy, source, destination, user=user.pw_uid, group=NAME, extra_groups=[user.pw_gid])
+            call(*copy, source, destination, user=user.pw_uid, group=NAME, extra_groups=[user.pw_gid], umask=0o007)
             notes.append(f"Copied {source} to {destination}, which is used from now on.")
     return notes

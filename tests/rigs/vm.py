@@ -8,9 +8,7 @@ While the guest is busy its clock counts instructions, one a nanosecond. So it s
 slow or busy the host is, and its watchdogs and sound buffers behave the same everywhere."""
 
 import json
-import platform
 import shlex
-import shutil
 import socket
 import subprocess
 import sys
@@ -24,8 +22,7 @@ from tests.rigs.guest_image import build_initramfs
 from tests.rigs.kernel import cached_kernel
 from tests.support import ROOT
 
-PATIENCE_S = 600  # for one step, on a host that is slow and busy
-GUEST_PATIENCE_S = 180  # the same on the guest's clock
+PATIENCE_S = 900  # for one step, on a host that is slow and busy
 KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"
 MACHINE = (
     *("-accel", "tcg", "-cpu", "Nehalem", "-icount", "shift=0,sleep=on", "-m", "2560"),
@@ -67,7 +64,7 @@ class VirtualMachine:
     def run(self, command, user="root", stdin=b"", check=True):
         """Runs a bash script, or a list of arguments, in the user's home folder."""
         script = command if isinstance(command, str) else shlex.join(map(str, command))
-        request = {"command": script, "user": user, "stdin": stdin.decode("latin-1"), "timeout": GUEST_PATIENCE_S}
+        request = {"command": script, "user": user, "stdin": stdin.decode("latin-1")}
         print(json.dumps(request), file=self._agent, flush=True)
         result = subprocess.CompletedProcess(script, **self._receive(self._agent))
         assert not (check and result.returncode), f"{script}: {result.returncode}\n{result.stdout}{result.stderr}"
@@ -113,10 +110,8 @@ def booted(folder):
         yield VirtualMachine(*channels, log)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def vm(tmp_path_factory):
-    """One boot serves all the tests of a package, so each must leave the devices as it found them."""
-    if platform.machine() != "x86_64" or not shutil.which("apt-get"):
-        pytest.skip("the virtual machine is made from the /usr and the kernel of a Debian host on x86-64")
+    """One boot serves all the tests of a module, so each must leave the devices as it found them."""
     with booted(tmp_path_factory.mktemp("vm")) as machine:
         yield machine

@@ -11,12 +11,12 @@ PORT = Path("/dev/virtio-ports/agent")
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
 
-def run(command, user, stdin, timeout):
+def run(command, user, stdin):
     account = pwd.getpwnam(user)
     # Files, not pipes, so that a command may leave a child running.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         result = subprocess.run(
-            ["timeout", "--verbose", "--kill-after=5", str(timeout), "bash", "-e", "-c", command],
+            ["bash", "-e", "-c", command],
             input=stdin.encode("latin-1"),
             stdout=stdout,
             stderr=stderr,
