@@ -1,8 +1,8 @@
 """Converts a recording for other programs, in one pass."""
 
 from collections import Counter
-from collections.abc import Collection, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Collection, Generator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,14 +11,14 @@ from avheadd.messages.base import Message
 from avheadd.messages.hearing import Pcm
 from avheadd.messages.topics import BY_NAME, PUBLIC_NAMES
 from avheadd.recording.foxglove import FoxgloveFile
-from avheadd.recording.outputs import check_free, create
+from avheadd.recording.outputs import check_free, whole_or_absent
 from avheadd.recording.reader import Entry, Recording
 from avheadd.recording.soundtrack import Soundtrack, check_suffix
 from avheadd.recording.tables import Table
 
 
 class Export:
-    """To any of a Foxglove file, a folder of tables and a sound file. A failure leaves no part of a file behind."""
+    """To any of a Foxglove file, a folder of tables and a sound file. A failure changes no file."""
 
     def __init__(
         self,
@@ -88,16 +88,4 @@ class Export:
 
     def _create(self, path: Path) -> BinaryIO:
         self.written.append(path)
-        return self._stack.enter_context(_whole_or_absent(path, self._overwrite))
-
-
-@contextmanager
-def _whole_or_absent(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
-    file = create(path, overwrite)
-    try:
-        with file:
-            yield file
-    except BaseException:
-        if path.is_file():
-            path.unlink()
-        raise
+        return self._stack.enter_context(whole_or_absent(path, self._overwrite))

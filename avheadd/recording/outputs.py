@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,8 +24,8 @@ def check_free(path: Path, overwrite: bool, source: Path | None = None) -> None:
     """For use before any work is done. The `source` that is being read may never be overwritten."""
     if source and path.exists() and path.samefile(source):
         raise AvheaddError(f"{path} is the recording itself. Choose another name for the output.")
-    if path.is_dir():
-        raise AvheaddError(f"{path} is a folder. Give the name of a file.")
+    if path.exists() and not path.is_file():
+        raise AvheaddError(f"{path} is a folder, a device or a pipe. Give the name of a file.")
     if not overwrite and os.path.lexists(path):
         raise _taken(path)
 
@@ -34,4 +36,19 @@ def create(path: Path, overwrite: bool) -> BinaryIO:
     except FileExistsError:
         raise _taken(path) from None
     except OSError as error:
-        raise AvheaddError(f"Can't write {path}: {error.strerror}. Check its folder and the permissions.") from None
+        raise AvheaddError(f"Can't write in {path.parent}: {error.strerror}. Check it and its permissions.") from None
+
+
+@contextmanager
+def whole_or_absent(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
+    """A file that takes its name only once it is complete, so that a failure leaves things as they were."""
+    target = path.resolve()
+    partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
+    file = create(partial, overwrite=False)
+    try:
+        with file:
+            yield file
+        check_free(path, overwrite)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

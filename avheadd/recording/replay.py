@@ -15,7 +15,6 @@ from avheadd.messages.base import Message
 from avheadd.messages.health import Status
 from avheadd.messages.hearing import Pcm
 from avheadd.messages.naming import Faces, Scores
-from avheadd.messages.requests import Reply
 from avheadd.messages.seeing import Frames
 from avheadd.messages.topics import BY_KIND, decode
 from avheadd.recording.identities import Identities
@@ -53,19 +52,26 @@ class Replay:
         self._runs = self._kinds_met = 0
         self._next_trace: tuple[int, int] | None = None  # the `run` and `seq` that would continue the trace
         self._anchored = False  # whether fusion has had every input since a recorded state
+        self._begun = False
 
     def __iter__(self) -> Iterator[tuple[int, Message]]:
         for now, event in self._timeline:
             if len(self._timeline.ahead) > self._kinds_met:
                 self._add_stages()
             for message in (*self._pipeline.tick(now), *self._handle(event, now)):
-                if type(message) is not Reply:
+                if self._is_result(message):
                     self._identities.note_replayed(message)
                     yield now, message
 
     @property
     def _traced(self) -> bool:
         return Trace in self._timeline.ahead
+
+    def _is_result(self, message: Message) -> bool:
+        """Not what a blank fusion stage says in the moment before its recorded state comes."""
+        topic = BY_KIND[type(message)]
+        early = "fusion" in topic.publishers and self._timeline.has_start and not self._begun
+        return not early and (topic.channel == "public" or topic.kind in SENSORS)
 
     def _overridden(self, recorded: Config) -> Config:
         if not self._overrides:
@@ -117,7 +123,7 @@ class Replay:
         self._next_trace = trace.run, trace.seq + 1
         if trace.topic == START:
             if not self._anchored:
-                self._anchored = True
+                self._anchored = self._begun = True
                 self._rewire({"fusion": started(self.config, trace)})
             return []
         if trace.topic == TICK:

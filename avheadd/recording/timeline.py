@@ -8,6 +8,7 @@ from itertools import count
 from avheadd.audio.stage import PAIR_BYTES
 from avheadd.audio.tuning import hop_samples
 from avheadd.config import Config
+from avheadd.fusion.tracing import START
 from avheadd.messages.attention import Trace
 from avheadd.messages.base import Message
 from avheadd.messages.hearing import Pcm, Sound
@@ -35,6 +36,7 @@ class Timeline:
         self._delays: deque[int] = deque(maxlen=DELAYS_KEPT)
         self._frames_held = self._now = 0
         self.ahead: set[type[Message]] = set()
+        self.has_start = False  # of a trace, likewise
 
     def __iter__(self) -> Iterator[tuple[int, Event]]:
         config = None
@@ -59,6 +61,7 @@ class Timeline:
         if isinstance(message, Sound) and message.arrived:
             self._delays.append(message.arrived - message.t)
         self._frames_held += isinstance(message, Frames)
+        self.has_start |= isinstance(message, Trace) and message.topic == START
         self.ahead.add(type(message))
 
     def _hold(self, when: int, event: Event) -> None:

@@ -36,14 +36,14 @@ class Camera:
         twist = np.cross(np.eye(3), sign * np.array(TWIST) / 2)
         self._to_pixels = matrix @ (np.eye(3) + twist + twist @ twist / 2) @ HEAD_TO_OPTICAL
         self._in_head = np.array([0, -sign * BASELINE / 2, 0])
-        self._room_light = scene.room.light
+        self._room = scene.room
         clutter = sorted(scene.clutter, key=lambda thing: -thing.distance)
         fixed = [quad for thing in clutter for quad in shapes.clutter_quads(thing, scene.room)]
         self._quads = _stacked(shapes.room_quads(scene.room) + fixed)
         self._lamps = [shapes.lamp_light(thing) for thing in clutter if thing.kind == "lamp"]
         self._mirrors = [thing for thing in clutter if thing.kind == "mirror"]
         self._backdrop: Pixels = np.zeros((size[1], size[0], 2), np.uint8)
-        self._backdrop_key = b""
+        self._backdrop_key: object = None  # what it was drawn for
         self._rng = np.random.default_rng((scene.seed, 0, 5 + sign))
         grain = scene.head.grain * self._rng.standard_normal(self._backdrop.size + GRAIN_SHIFTS, np.float32)
         self._grain = grain.round().clip(-127, 127).astype(np.int8)
@@ -53,15 +53,16 @@ class Camera:
         gain = exposure_s / NORMAL_EXPOSURE_S
         times = t - exposure_s / 2, t + exposure_s / 2
         opening, closing = (self._view(*placement(time)) for time in times)
-        boards = [quad for actor in actors for quad in self._board(actor, t)]
-        key = np.append([opening, closing], gain).tobytes()
-        if boards or key != self._backdrop_key:
-            self._backdrop_key = b"" if boards else key
+        solids = [actor for actor in actors if actor.present(t) and (actor.source.board or actor.source.figure)]
+        key = opening.tobytes(), closing.tobytes(), gain, [(actor.id, actor.moves and t) for actor in solids]
+        if key != self._backdrop_key:
+            self._backdrop_key = key
             middle = self._view(*placement(t))
             self._paint(self._quads, middle, gain)
             self._shine([(lamp, lamp) for lamp in self._lamps], opening, closing, gain, self._backdrop)
-            if boards:
-                self._paint(_stacked(boards), middle, gain)
+            for actor in sorted(solids, key=lambda actor: -actor.place(t)[2]):
+                if quads := self._solid(actor, t):
+                    self._paint(_stacked(quads), middle, gain)
         add_grain(self._backdrop.ravel(), self._grain[self._rng.integers(GRAIN_SHIFTS) :], out.ravel())
         leds = [pair for actor in actors if actor.lit(t) for pair in self._led(actor, times, opening[3])]
         self._shine(leds, opening, closing, gain, out)
@@ -72,11 +73,11 @@ class Camera:
         view[:3], view[3] = rotation @ self._to_pixels.T, rotation @ self._in_head + origin
         return view
 
-    def _board(self, actor: Actor, t: float) -> list[Quad]:
-        if not (actor.source.board and actor.present(t)):
-            return []
+    def _solid(self, actor: Actor, t: float) -> list[Quad]:
+        if not actor.source.board:
+            return shapes.figure_quads(Panel.upright(*actor.place(t)), self._room)
         panel = Panel(np.array(actor.light_at(t)), actor.attitude(t))
-        return shapes.board_quads(actor.source.board, panel, self._room_light)
+        return shapes.board_quads(actor.source.board, panel, self._room.light)
 
     def _led(self, actor: Actor, times: tuple[float, float], eye: Array) -> Iterator[tuple[Light, Light]]:
         """The light at each end of the exposure, then its reflections."""

@@ -66,6 +66,7 @@ class Kind(Section, frozen=True, kw_only=True):
     level_db: Annotated[Decibels, about("In dB SPL at 1 m, while it sounds.")] = 66.0
     colour: Annotated[Colour | None, about("Its LED's colour.")] = None
     brightness: Brightness = 1.0
+    figure: Annotated[bool, about("Whether the pictures show a toy robot carrying the light.")] = False
 
     def __post_init__(self) -> None:
         if self.sound and self.file:

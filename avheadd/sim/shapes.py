@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from avheadd.geometry.axes import Array, direction
+from avheadd.geometry.axes import Array
 from avheadd.geometry.neck import Neck
 from avheadd.geometry.polar import point_at
 from avheadd.sim.scene import Board, Clutter, Colour, Room
@@ -27,6 +27,22 @@ SURFACES = (((78, 76, 72), (92, 90, 85)), ((84, 86, 88), (98, 93, 84)), ((58, 46
 WAINSCOT_HEIGHT, WAINSCOT_SHADE = 0.8, 0.72
 DARK_FRAME = (24, 24, 26)
 FRAME_WIDTH = 0.025
+STEEL, SLATE = (96, 108, 122), (44, 50, 60)
+# A toy robot with its light on its aerial. Each part's right, left, bottom and top from the light, and its colour.
+FIGURE = (
+    (-0.09, -0.025, -30, -0.6, SLATE),
+    (0.025, 0.09, -30, -0.6, SLATE),
+    (-0.19, 0.19, -0.36, -0.31, SLATE),
+    (-0.2, -0.155, -0.58, -0.31, SLATE),
+    (0.155, 0.2, -0.58, -0.31, SLATE),
+    (-0.03, 0.03, -0.3, -0.2, SLATE),
+    (-0.004, 0.004, -0.1, 0, SLATE),
+    (-0.13, 0.13, -0.64, -0.28, STEEL),
+    (-0.11, 0.11, -0.25, -0.09, STEEL),
+    (-0.065, -0.03, -0.17, -0.13, SLATE),
+    (0.03, 0.065, -0.17, -0.13, SLATE),
+    (-0.04, 0.04, -0.215, -0.203, SLATE),
+)
 
 
 class Quad(NamedTuple):
@@ -47,9 +63,12 @@ class Panel(NamedTuple):
     axes: Array
 
     @classmethod
+    def upright(cls, azimuth_deg: float, elevation_deg: float, distance: float) -> "Panel":
+        return cls(np.array(point_at(azimuth_deg, elevation_deg, distance)), Neck().placement(azimuth_deg, 0)[0])
+
+    @classmethod
     def of(cls, clutter: Clutter) -> "Panel":
-        centre = np.array(point_at(clutter.azimuth_deg, clutter.elevation_deg, clutter.distance))
-        return cls(centre, Neck().placement(clutter.azimuth_deg, 0)[0])
+        return cls.upright(clutter.azimuth_deg, clutter.elevation_deg, clutter.distance)
 
     def quad(self, right: float, left: float, bottom: float, top: float, rgb: ArrayLike) -> Quad:
         flat = np.array([(0, right, bottom), (0, left, bottom), (0, left, top), (0, right, top)])
@@ -100,8 +119,7 @@ def clutter_quads(clutter: Clutter, room: Room) -> list[Quad]:
 
 
 def lamp_light(clutter: Clutter) -> Light:
-    centre = clutter.distance * direction(clutter.azimuth_deg, clutter.elevation_deg)
-    return Light(centre, size_of(clutter)[0] / 2, clutter.brightness * np.array((900, 760, 520)))
+    return Light(Panel.of(clutter).centre, size_of(clutter)[0] / 2, clutter.brightness * np.array((900, 760, 520)))
 
 
 def board_quads(board: Board, panel: Panel, light: float) -> list[Quad]:
@@ -109,6 +127,15 @@ def board_quads(board: Board, panel: Panel, light: float) -> list[Quad]:
     paper = panel.centred(2 * (across[-1] + board.square), 2 * (down[-1] + board.square), [light * 205] * 3)
     squares = product(enumerate(pairwise(across[::-1])), enumerate(pairwise(down[::-1])))
     return [paper, *(panel.quad(*x, *y, [light * 25] * 3) for (i, x), (j, y) in squares if (i + j) % 2 == 0)]
+
+
+def figure_quads(panel: Panel, room: Room) -> list[Quad]:
+    floor = room.low[2] - panel.centre[2]
+    return [
+        panel.quad(right, left, max(bottom, floor), top, room.light * np.array(rgb))
+        for right, left, bottom, top, rgb in FIGURE
+        if top > floor
+    ]
 
 
 def reflection(mirror: Clutter, point: Array, eye: Array) -> Array | None:

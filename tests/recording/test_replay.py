@@ -50,7 +50,10 @@ def test_the_raw_sound_gives_the_same_bearings_and_the_same_turn(recorded):
     shared = sorted(was.keys() & now.keys())
     assert len(shared) > 0.95 * len(was) > 100
     assert sorted(abs(was[t] - now[t]) for t in shared)[len(shared) // 2] < 0.5
-    turns = [next(m.t for m in only(Gaze, messages) if m.pan_deg > 20) for messages in (live, again)]
+    turns = [
+        next(m.t for m in only(Gaze, messages) if m.t > 6 * SECOND and m.object is not None)
+        for messages in (live, again)
+    ]
     assert turns[1] == pytest.approx(turns[0], abs=0.02 * SECOND)
     assert only(Gaze, again)[-1].pan_deg == pytest.approx(50, abs=1)
 
@@ -85,6 +88,13 @@ def test_a_recording_of_the_public_topics_alone_is_replayed(recorded, tmp_path):
 def test_a_break_in_the_trace_is_reported(recorded, tmp_path):
     path = rewritten(recorded, tmp_path / "a", lambda m: not (isinstance(m, Trace) and 40 < m.seq < 50))
     assert "lost some of fusion's inputs" in avheadd("replay", path, "--fast").stderr
+
+
+def test_nothing_is_decided_before_the_recorded_state_comes(recorded, tmp_path):
+    start = next(m for m in recorded[1] if isinstance(m, Trace))
+    early = Trace(t=start.t - 1000, topic="tick", run=start.run, seq=start.seq - 1)
+    path = rewritten((recorded[0], [early, *recorded[1]]), tmp_path / "a", bool)
+    assert only(Objects, replayed(path))[0] == next(m for m in only(Objects, recorded[1]) if m.t > start.t)
 
 
 def test_a_reload_takes_effect_when_it_did(recorded, tmp_path):

@@ -49,7 +49,3 @@ def delay_s(samples, rate=RATE):
 
 def level_db(samples):
     return 100 + 10 * np.log10(np.mean(np.square(samples)))
-
-
-def pixels(image):
-    return np.asarray(image.pixels).reshape(image.height, image.width, 2)

@@ -16,7 +16,6 @@ from avheadd.messages.truth import Truth
 from avheadd.sim.lockstep import Lockstep
 from avheadd.sim.scene import parse_scene
 from avheadd.stage import TICK, Stage
-from tests.sim.support import pixels
 
 
 class Echo(Stage):
@@ -75,9 +74,9 @@ def test_a_servos_errors_show_in_the_truth_and_not_in_the_pose():
 
 def test_calibrating_shortens_the_exposure():
     sim = Lockstep("stand")
-    usual = pixels(sim.collect(0.1, Frames)[-1].left)[..., 0].mean()
+    usual = sim.collect(0.1, Frames)[-1].left.array()[..., 0].mean()
     sim.send(Mode(t=sim.now, calibrating=True))
-    assert pixels(sim.collect(0.1, Frames)[-1].left)[..., 0].mean() < usual / 3
+    assert sim.collect(0.1, Frames)[-1].left.array()[..., 0].mean() < usual / 3
 
 
 def test_a_taught_head_names_voices_that_it_has_not_heard():

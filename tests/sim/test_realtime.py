@@ -3,8 +3,6 @@ import signal
 
 import pytest
 
-from tests.sim.support import pixels
-
 pytestmark = pytest.mark.realtime
 
 SCENE = "[[sources]]\nazimuth_deg = 20\nsound = 'speech'\ncolour = 'green'"
@@ -30,6 +28,13 @@ def check_the_loop(daemon, pan_deg):
     daemon.wait("blobs", lambda blobs: any(abs(b.uvd[0] + (20 - pan_deg) / 57) < 0.02 for b in blobs.blobs))
 
 
+def check_that_a_calibration_lease_reaches_the_cameras(daemon):
+    with daemon.client.lease("frames"):
+        daemon.wait("frames", lambda frames: frames.left.array()[..., 0].mean() > 60)
+        with daemon.client.lease("calibration"):
+            daemon.wait("frames", lambda frames: frames.left.array()[..., 0].mean() < 30)
+
+
 def test_the_world_outlives_each_worker(daemon):
     run = daemon.client.latest("truth").run
     for name in ("audio", "video", "servo"):
@@ -41,13 +46,7 @@ def test_the_world_outlives_each_worker(daemon):
 def test_the_workers_find_a_restarted_world(daemon):
     kill(daemon, "sim")
     check_the_loop(daemon, 5)
-
-
-def test_a_calibration_lease_reaches_the_cameras(daemon):
-    with daemon.client.lease("frames"):
-        daemon.wait("frames", lambda frames: pixels(frames.left)[..., 0].mean() > 60)
-        with daemon.client.lease("calibration"):
-            daemon.wait("frames", lambda frames: pixels(frames.left)[..., 0].mean() < 30)
+    check_that_a_calibration_lease_reaches_the_cameras(daemon)
 
 
 def test_the_default_head_is_taught_its_sounds(start_daemon):
