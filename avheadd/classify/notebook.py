@@ -22,7 +22,7 @@ VERSION = 1
 MAX_LABELS = 100
 MAX_CLIPS = 300  # of one label
 MAX_SECONDS = 600  # of one label
-MAX_TOTAL_SECONDS = 3600
+MAX_TOTAL_SECONDS = 1800
 DECIBEL_LIMIT = 200
 
 Lessons = dict[str, list[Floats]]
@@ -35,7 +35,7 @@ class UnreadableError(AvheaddError):
 def pack(lessons: Lessons) -> bytes:
     """The magic line, a version byte, then msgpack in a zlib stream, whose checksum shows damage."""
     raw = {label: [clip.astype("<f2").tobytes() for clip in clips] for label, clips in lessons.items()}
-    return MAGIC + bytes([VERSION]) + zlib.compress(msgspec.msgpack.encode(raw), level=1)
+    return MAGIC + bytes([VERSION]) + zlib.compress(msgspec.msgpack.encode(raw), level=0)
 
 
 def unpack(data: bytes) -> Lessons:

@@ -1,7 +1,7 @@
-"""Names sounds from a few examples of each, by kernel ridge regression on their statistics.
+"""Names sounds from a few examples of each, by kernel ridge regression on their statistics and a Gaussian a class.
 
-A sound that lies too far from the best class's examples gets no name.
-There is a model for each of several window lengths, so that a sound can be named soon after it starts.
+A sound that lies too far from the best class's examples gets no name. There is a model for each of several window
+lengths, so that a sound can be named soon after it starts.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,8 @@ MAX_CENTRES = 500
 GAMMA = 0.2
 RIDGE = 0.1
 PARTS = 3
+GAUSSIAN_SAY = 0.02  # the power of a class's likelihood that its score is multiplied by
+OWN_COVARIANCE, OWN_VARIANCE, USUAL_VARIANCE = 0.3, 0.4, 0.2  # the parts of a Gaussian's covariance
 # Distances are squared, in usual spreads, and averaged over the statistics.
 LEAST_BREADTH = 0.25
 BREADTH_POWER = 0.7  # one doorbell reaches less far than all dogs
@@ -75,6 +77,24 @@ def _breadth(parts: list[Floats]) -> float:
     return max(float(np.median(np.where(part[:, None] == part, np.inf, distances).min(1))), LEAST_BREADTH)
 
 
+class Gaussians:
+    """One for each class. Its own spread helps where a room blurs some statistics more than others."""
+
+    def __init__(self, classes: list[Floats]) -> None:
+        size = classes[0].shape[1]
+        self._means = np.array([examples.mean(0) for examples in classes])
+        own = np.array([np.cov(examples.T, bias=True) for examples in classes])
+        shrunk = OWN_COVARIANCE * own + (OWN_VARIANCE * own + USUAL_VARIANCE / size) * np.eye(size)
+        self._whiteners = np.linalg.inv(np.linalg.cholesky(shrunk))
+        self._heights = np.log(self._whiteners.diagonal(axis1=1, axis2=2)).sum(1)
+
+    def shortfall(self, point: Floats) -> Floats:
+        """How far each class's log-likelihood is below the best."""
+        likelihood = self._heights - ((self._whiteners @ (point - self._means)[..., None]) ** 2).sum((1, 2)) / 2
+        shortfall: Floats = likelihood.max() - likelihood
+        return shortfall
+
+
 class WindowModel:
     def __init__(self, lessons: Lessons, length: int) -> None:
         self.labels = list(lessons)
@@ -88,14 +108,18 @@ class WindowModel:
         reach = np.interp(len(parts), list(REACH), list(REACH.values()))
         self._reach = [reach * _breadth(examples) ** BREADTH_POWER for examples in parts]
         self._centres = np.vstack([_evenly_spaced(each, MAX_CENTRES // len(parts)) for each in self._classes])
-        self._weights = self._fit()
+        self._weights, self._gaussians = self._fit(), Gaussians(self._classes)
 
     def name(self, window: Floats) -> dict[str, float]:
         """Each label's score, or none if the window is beyond the reach of the best one's examples."""
         point = summarise(window[None]) * self._scale
-        scores = (self._similarity(point) @ self._weights)[0].clip(0, 1)
+        likeness = (self._similarity(point) @ self._weights)[0].clip(0, 1)
+        scores = likeness * np.exp(-GAUSSIAN_SAY * self._gaussians.shortfall(point))
         best = int(scores.argmax())
-        if _squared_distances(point, self._classes[best]).min() > self._reach[best] * FULL_SCORE_REACH ** scores[best]:
+        if (
+            _squared_distances(point, self._classes[best]).min()
+            > self._reach[best] * FULL_SCORE_REACH ** likeness[best]
+        ):
             return {}
         return dict(zip(self.labels, scores.tolist(), strict=True))
 

@@ -1,4 +1,8 @@
+import os
+from pathlib import Path
+
 import numpy as np
+import pytest
 
 from avheadd.classify.notebook import pack
 from avheadd.classify.spectra import Analyser
@@ -19,3 +23,17 @@ def lesson(sound, seconds=5):
     blocks = one_source(sound, seed=7, classify=None).collect(seconds, Pcm)
     samples = np.frombuffer(b"".join(block.samples for block in blocks), np.float32)[::2]
     return Teach(sound, pack({sound: [Analyser(blocks[0].rate).feed(samples)]}))
+
+
+def model_file(model):
+    """The real model, from the folder that AVHEADD_TEST_MODELS names."""
+    path = Path(os.environ.get("AVHEADD_TEST_MODELS", "/nonexistent"), model.file)
+    if not model.is_at(path):
+        pytest.skip(f"needs {model.name}: `avheadd models fetch --to FOLDER`, and set AVHEADD_TEST_MODELS=FOLDER")
+    return path
+
+
+def scene_file(folder, sound, extra=""):
+    path = folder / f"{sound}.toml"
+    path.write_text(f'[[sources]]\nazimuth_deg = 40\nstart = 0.5\nsound = "{sound}"\n{extra}')
+    return path
