@@ -1,6 +1,7 @@
 """One look at one thing: turn to it, and if the cameras find nothing there, search for it."""
 
 import math
+from typing import NamedTuple
 
 from avheadd.fusion.body import Body
 from avheadd.fusion.steering import IN_VIEW_DEG, Steering
@@ -13,10 +14,16 @@ from avheadd.units import MILLISECOND
 SEEN_DEADBAND_DEG = 0.4
 HEARD_DEADBAND_DEG = 0.8
 PAUSE = 300 * MILLISECOND  # at each stop, for late frames to come in
+LONGEST_GLANCE = 1500 * MILLISECOND  # it ends as soon as the sound is heard again
 GLANCE_DEG = 15.0  # enough of a turn to tell front from back
 SHORT_DEG = 1.0  # the ears leave the last of a turn to the eyes, so that their error is not an overshoot
 
-Stop = tuple[float, float, str]  # pan and tilt, from the sound and from eye level, and what the stop is for
+
+class Stop(NamedTuple):
+    reason: str
+    aside_deg: float = 0.0  # from the sound
+    up_deg: float = 0.0  # from eye level
+    pause: int = PAUSE
 
 
 class Look:
@@ -52,24 +59,17 @@ class Look:
         """`search_deg` is how far up and down to search, or 0 for not at all."""
         target = self.target
         target.attended, self._search_deg = now, search_deg
-        if isinstance(target, Voice) and target.seen_at:
-            self._stops, self._planned = [], True
-        elif isinstance(target, Voice) and target.side.settled and self._stops and self._stops[-1][0]:
-            del self._stops[-1]
-        if not self._steering.arrived(now):
-            self._stopped = 0
-            return
-        self.arrived, self._stopped = self.arrived or now, self._stopped or now
+        there = self._steering.arrived(now)
+        self._stopped = (self._stopped or now) if there else 0
+        self.arrived = self.arrived or self._stopped
         if isinstance(target, Place):
             return
-        target.faced, target.owed_a_look = target.faced or now, False
-        if now - self._stopped < PAUSE or self.complete:
-            return
-        self._stopped = 0
-        if self._planned:
-            del self._stops[0]
-        else:
-            self._stops, self._planned = self._plan(target), True
+        if there:
+            target.faced, target.owed_a_look = target.faced or now, False
+        if target.seen_at or (target.side.settled and self._stops and self._stops[0].aside_deg):
+            self._stops, self._planned = [], True
+        elif there and now - self._stopped >= (self._stops[0].pause if self._stops else PAUSE):
+            self._move_on(target, now)
 
     def _by_eye(self, place: Place, now: int) -> Gaze | None:
         pan, tilt = self._body.aim(place.azimuth_deg, place.elevation_deg, place.distance)
@@ -81,7 +81,7 @@ class Look:
         if self._search_deg and not self.complete:
             pan -= clamp(pan - self._from_deg, -SHORT_DEG, SHORT_DEG)
         if self._stops:
-            aside, up, reason = self._stops[0]
+            reason, aside, up, _ = self._stops[0]
             pan, tilt = pan + aside, tilt + up
         elif (remembered := voice.place) and remembered.look:
             tilt = self._body.aim(remembered.azimuth_deg, remembered.elevation_deg, remembered.distance)[1]
@@ -93,19 +93,29 @@ class Look:
         self._goal_deg = self._steering.limited(pan_deg)
         return pan_deg
 
-    def _plan(self, voice: Voice) -> list[Stop]:
-        short = self._steering.short_deg[0]
-        if voice.searched or voice.found or abs(short) > IN_VIEW_DEG:
+    def _move_on(self, voice: Voice, now: int) -> None:
+        if self._stops:
+            del self._stops[0]
+        elif not self._planned:
+            self._stops, self._planned = self._search(voice), True
+        if not self._stops:
+            self._stops = self._glance(voice, now)
+        if self._stops:
+            self._stopped = 0
+
+    def _search(self, voice: Voice) -> list[Stop]:
+        if voice.searched or voice.found or not self._search_deg or abs(self._steering.short_deg[0]) > IN_VIEW_DEG:
             return []
         voice.searched = True
-        stops: list[Stop] = []
-        if search_deg := self._search_deg:
-            stops = [(0.0, search_deg, "searching above"), (0.0, -search_deg, "searching below")]
-        if voice.sounding and not (voice.side.settled or short) and self._body.poses.latest:
-            stops.append((self._glance_deg(voice), 0.0, "glancing aside, to tell front from back"))
-        return stops
+        return [Stop("searching above", up_deg=self._search_deg), Stop("searching below", up_deg=-self._search_deg)]
 
-    def _glance_deg(self, voice: Voice) -> float:
-        """Toward the side that the sound is on, if the neck has room there."""
-        glance = math.copysign(GLANCE_DEG, voice.cone.sine)
-        return glance if self._steering.reaches(self._goal_deg + glance) else -glance
+    def _glance(self, voice: Voice, now: int) -> list[Stop]:
+        """For a sound that goes on, when its next bearing won't tell front from back anyway."""
+        if voice.glanced or voice.found or voice.side.settled or self._steering.short_deg[0]:
+            return []
+        if not self._body.poses.latest or voice.met < self.arrived or now - voice.met > PAUSE:
+            return []
+        voice.glanced = True
+        aside = math.copysign(GLANCE_DEG, voice.cone.sine)
+        aside = aside if self._steering.reaches(self._goal_deg + aside) else -aside
+        return [Stop("glancing aside, to tell front from back", aside_deg=aside, pause=LONGEST_GLANCE)]

@@ -36,9 +36,13 @@ class Motors:
         index = bisect_left(self._loud, since)
         return index < len(self._loud) and self._loud[index] < until
 
+    def heard_in(self, cone: Cone, heard_at: int) -> bool:
+        """Whether they are in the sound behind a bearing, which goes up to `heard_at`."""
+        return self.ran(cone.t - AFTER, heard_at + BEFORE)
+
     def explain(self, source: int, cone: Cone, heard_at: int) -> bool:
-        """Whether a source that isn't known yet could be the motors. The bearing rests on sound up to `heard_at`."""
-        if self.ran(cone.t - AFTER, heard_at + BEFORE):
+        """Whether a source that isn't known yet could be the motors."""
+        if self.heard_in(cone, heard_at):
             first = self._suspects.setdefault(source, cone)
             turned = abs(wrap_deg(cone.facing_deg - first.facing_deg)) > TELLING_TURN_DEG
             if not (turned and abs(cone.sine - first.sine) > TELLING_SINE):

@@ -28,7 +28,7 @@ FACE_BONUS_DEG = 6.0
 # A bearing that is older or less sure than this only shows that its sound goes on.
 STALE_BEARING = 400 * MILLISECOND
 LEAST_CONFIDENCE = 0.3
-ECHO_CONFIDENCE = 0.5  # beside another source, one that is less sure than this starts no voice
+FAIR_CONFIDENCE = 0.5  # needed while the motors run, and to start a voice that could be the echo of another
 
 SOUND_STALE = SECOND
 SIGHT_STALE = 400 * MILLISECOND
@@ -71,7 +71,7 @@ class Surroundings:
             self.motors.forget()
         known = len(self.voices)
         for source in reversed(sound.sources[:MOST_VOICES]):
-            if math.isfinite(source.azimuth_deg + source.age_s) and (voice := self._hear(source, sound, now)):
+            if math.isfinite(source.azimuth_deg + source.age_s) and (voice := self._hear(source, sound.t, now)):
                 voice.sounding = True
                 self._sources[source.id] = self.foremost = voice
         return self.voices[known:]
@@ -149,19 +149,21 @@ class Surroundings:
         self._runs[sensor] = run
         return changed
 
-    def _hear(self, source: Source, sound: Sound, now: int) -> Voice | None:
+    def _hear(self, source: Source, t: int, now: int) -> Voice | None:
         age = round(source.age_s * SECOND)
         voice = self._sources.get(source.id)
         if age > STALE_BEARING or source.confidence < LEAST_CONFIDENCE:
             return voice if age < SOUND_STALE else None
-        cone = self._body.cone(source.azimuth_deg, sound.t, age)
+        cone = self._body.cone(source.azimuth_deg, t, age)
+        if source.confidence < FAIR_CONFIDENCE and self.motors.heard_in(cone, t):
+            return voice
         if voice is None or not _continues(voice, cone):
             known, voice = voice, self._resumed(cone)
             vouched_for = voice is not None and voice is known is self.foremost
-            if not vouched_for and self.motors.explain(source.id, cone, sound.t):
+            if not vouched_for and self.motors.explain(source.id, cone, t):
                 return None
         if voice is None:
-            if source.confidence < ECHO_CONFIDENCE and len(sound.sources) > 1:
+            if source.confidence < FAIR_CONFIDENCE and any(now - other.met < SOUND_STALE for other in self.voices):
                 return None
             voice = Voice(self._new_id(), cone, now)
             self.voices.append(voice)

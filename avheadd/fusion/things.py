@@ -102,7 +102,7 @@ class Voice:
         self.why = "a new sound"  # it is owed one
         self.faced = 0  # when the head first faced it
         self.found = False  # something was seen there
-        self.searched = False
+        self.searched = self.glanced = False
         self.attended = 0
         self.doubted_until = 0  # it may be the robot's own speech, unless it is heard after this
         self._bearings = 1
