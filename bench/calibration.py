@@ -2,7 +2,8 @@
 
     python -m bench.calibration [--seed N] [--runs 30]
 
-The wobbling phone's limits only guard against getting worse. The scenarios use the poster's axes and its sign for the delay. This file turns both into ours.
+The wobbling phone's limits only guard against getting worse.
+The scenarios use the poster's axes and its sign for the delay. This file turns both into ours.
 """
 
 import argparse

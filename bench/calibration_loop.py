@@ -39,7 +39,7 @@ def calibrated(scene: Scene) -> str:
     session = Simulated(Lockstep(scene, stages={"classify": None}), ("sound", "blobs"))
     with tempfile.TemporaryDirectory() as folder:
         path, conditions = Path(folder, "waved.mcap"), microphones.Conditions()
-        for _ in microphones.record(session, True, path, 60, conditions):
+        for _ in microphones.record(session, "calibration", path, 60, conditions):
             pass
         found = microphones.solve(Recording(path), session.config, conditions)[1]
     return edited("", {"calibration.microphones": found})

@@ -30,7 +30,7 @@ MOST_ROUNDS = 15
 SETTLED = 0.1  # a step, in standard errors
 STRETCH_S = 2.0  # errors from a turning wrist are alike for about this long
 PLACE = 0.3  # errors from echoes are alike within about this many metres, on every visit
-DELAY_SIGNIFICANCE = 3.5
+DELAY_SIGNIFICANCE = 6.0  # standard errors, which echoes and sway can leave too small by half
 
 
 class Linearised(NamedTuple):
@@ -63,7 +63,7 @@ class Joint:
 
     @property
     def weights(self) -> Array:
-        return self.inlier / (self.deviation**2 * self.inflation)
+        return np.asarray(self.inlier / (self.deviation**2 * self.inflation))
 
     def solve(self) -> None:
         """Under echoes a channel delay that isn't there does harm, so it stays only if the data demand it."""
@@ -174,4 +174,4 @@ def _robust_slope(directions: Array, itd: Array) -> tuple[Array, float]:
         residuals = itd - directions @ slope
         deviation = max(float(robust_deviation(residuals)), LEAST_DEVIATION_S)
         weights = 1 / (1 + (residuals / deviation) ** 2)
-    return slope, deviation
+    return np.asarray(slope, dtype=float), deviation

@@ -16,7 +16,6 @@ from avheadd.config.video import Video
 from avheadd.geometry.ears import sound_speed_at
 from avheadd.messages.hearing import Sound
 from avheadd.messages.seeing import Blobs
-from avheadd.paths import default_config
 from avheadd.recording.reader import Recording
 from avheadd.recording.writer import RecordingWriter
 
@@ -55,14 +54,14 @@ def check_equipped(config: Config) -> None:
 
 
 def record(
-    session: Session, simulated: bool, path: Path, seconds: float, conditions: Conditions, overwrite: bool = False
+    session: Session, scene: str | None, path: Path, seconds: float, conditions: Conditions, overwrite: bool = False
 ) -> Generator[tuple[float, Coverage], None, None]:
     """Yields the seconds done and the coverage, several times a second."""
     config = session.config
     check_equipped(config)
     coverage, done = Coverage(config.video or Video()), 0.0
-    notes = {name: str(value) for name, value in conditions._asdict().items()}
-    with RecordingWriter(path, config, "simulator" if simulated else "head", notes=notes, overwrite=overwrite) as out:
+    notes = {name: str(value) for name, value in conditions._asdict().items()} | ({"scene": scene} if scene else {})
+    with RecordingWriter(path, config, "simulator" if scene else "head", notes=notes, overwrite=overwrite) as out:
         while done < seconds:
             for message in session.run(min(STEP_S, seconds - done)):
                 out.write(message)
@@ -73,8 +72,6 @@ def record(
 
 def check_same_head(recording: Recording, target: Target) -> None:
     """The result is in the frame of the cameras, and for the channels, that the recording was made with."""
-    if recording.source == "simulator" and not target.scene and target.path.resolve() == default_config().resolve():
-        raise CalibrationError(f"{recording.path} is of the simulated head. Add --sim, or name its --config.")
     if recording.source == "head" and target.scene:
         raise CalibrationError(f"{recording.path} is of a real head, not a simulated one. Name that head's --config.")
     then, now = recording.config, target.config

@@ -1,7 +1,6 @@
 """The observation model of Khalidov, Forbes and Horaud: Gaussian inliers among uniform outliers."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from avheadd.geometry.axes import Array
@@ -10,10 +9,10 @@ SHARE_LIMITS = (0.02, 0.999)
 MAD_TO_DEVIATION = 1.4826
 
 
-def inlier_chance(residuals: Array, deviation: ArrayLike, share: float, outlier_volume: float) -> Array:
+def inlier_chance(residuals: Array, deviation: Array, share: float, outlier_volume: float) -> Array:
     """The E-step. `residuals` has a row for each observation, and `share` of them are thought to be inliers."""
     share = float(np.clip(share, *SHARE_LIMITS))
-    surprise = 0.5 * (residuals / deviation) ** 2 + np.log(np.sqrt(2 * np.pi) * np.asarray(deviation))
+    surprise = 0.5 * (residuals / deviation) ** 2 + np.log(np.sqrt(2 * np.pi) * deviation)
     return np.asarray(expit(np.log(share / (1 - share) * outlier_volume) - surprise.sum(axis=1)))
 
 

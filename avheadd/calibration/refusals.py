@@ -7,12 +7,14 @@ from avheadd.calibration.joint import Joint
 from avheadd.calibration.mixture import robust_deviation
 from avheadd.calibration.rig import CLOCK, HALF, MIDDLE
 from avheadd.calibration.sight import Sight
+from avheadd.geometry.axes import Array
 from avheadd.geometry.ears import lengths
 
 SHORTEST_S = 8.0  # of light and noise together
 DEPTH_SCALE = 0.5  # metres: makes `d` count like `u` and `v`
 LEAST_SPREAD = 0.08
 MOST_REGULARITY = 0.9
+STEADY_S = 25e-6  # delays that vary less than this come from a fan, or the like
 LEAST_INLIERS = 0.4
 LEAST_EXPLAINED = 3.0  # the delays' spread over their residuals'
 SPACINGS = (0.015, 1.1)
@@ -24,7 +26,7 @@ NO_LIGHT = (
     "If it was, raise video.calibration_exposure."
 )
 NO_NOISE = (
-    "The microphones heard no noise, or hardly any. Play the noise file (--noise writes it) at nearly full volume, "
+    "The microphones heard no noise from the phone. Play the noise file (--noise writes it) at nearly full volume, "
     "with your hand clear of the loudspeaker."
 )
 SWAPPED = (
@@ -40,6 +42,10 @@ _WIDER = (
     "Wave it from the top of the view to the bottom",
     "Bring it to 0.5 m from the head, and take it back to 2 m",
 )
+
+
+def is_steady(itd: Array) -> bool:
+    return bool(robust_deviation(itd - np.median(itd)) < STEADY_S)
 
 
 def check_path(sight: Sight) -> None:
@@ -81,7 +87,7 @@ def check_fit(joint: Joint) -> None:
     inliers, half = joint.itd[joint.inlier > 0.5], joint.unknowns[HALF]
     noise = np.median(joint.deviation[joint.in_view])
     if len(inliers) < LEAST_INLIERS * joint.in_view.sum() or inliers.std() < LEAST_EXPLAINED * noise:
-        raise CalibrationError(_UNRELATED)
+        raise CalibrationError(NO_NOISE if is_steady(joint.itd) else _UNRELATED)
     plausible = SPACINGS[0] < 2 * lengths(half) < SPACINGS[1] and lengths(joint.unknowns[MIDDLE]) < FARTHEST_MIDDLE
     if not plausible or abs(joint.unknowns[CLOCK]) > LONGEST_CLOCK_OFFSET_S:
         raise CalibrationError(_UNRELATED)

@@ -58,4 +58,4 @@ class Rig:
     def slopes_by_uvd(self, uvd: Array, points: Array, slopes: Array) -> Array:
         """Moving the source does to the delay what moving both microphones the other way does."""
         moves = [self.source(uvd + nudge) - points for nudge in NUDGE * np.eye(3)]
-        return np.column_stack([np.einsum("ij,ij->i", move, slopes[:, MIDDLE]) for move in moves]) / -NUDGE
+        return np.asarray(np.einsum("kij,ij->ik", np.array(moves), slopes[:, MIDDLE]) / -NUDGE)

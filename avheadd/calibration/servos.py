@@ -19,6 +19,8 @@ AXES = ("pan", "tilt")
 USUAL_MISS_DEG = 0.2
 TRUE_WITHIN = 0.004  # a gain this near 1 is left alone, so that repeated sweeps don't wear the travel down
 LONGEST_LAG_S = 0.5
+EARLY_S, SETTLED_S = 0.1, 0.4  # before and after a turn, when the head may not be where `pose` says
+TURNING_WEIGHT = 0.1  # so the stops decide the gains, and the turns only the delays
 
 
 class Response(NamedTuple):
@@ -39,13 +41,17 @@ def fit_neck(neck: Neck, seen: Observations, poses: Sequence[Pose], gains: Seque
     times, points = np.array(seen.video_t), from_uvd(seen.uvd)
     pose_times, *reported = np.array([(pose.t / SECOND, pose.pan_deg, pose.tilt_deg) for pose in poses]).T
 
+    turning = [pose.t / SECOND for pose in poses if pose.moving]
+    settled = np.searchsorted(turning, times - SETTLED_S) == np.searchsorted(turning, times + EARLY_S)
+    weights = np.where(settled, 1.0, TURNING_WEIGHT)
+
     def in_base(unknowns: Array) -> Array:
         responses = zip(unknowns[:2], unknowns[2:4], reported, strict=True)
         pans, tilts = (gain * np.interp(times - delay, pose_times, angles) for gain, delay, angles in responses)
         return np.array([*map(neck.place, points.tolist(), pans.tolist(), tilts.tolist())])
 
     def misses(unknowns: Array) -> Array:
-        return np.concatenate(np.array(angles_deg(in_base(unknowns))) - unknowns[4:, None])
+        return np.concatenate(weights * (np.array(angles_deg(in_base(unknowns))) - unknowns[4:, None]))
 
     start = np.array([*gains, 0.0, 0.0])
     start = np.concatenate([start, np.median(angles_deg(in_base(start)), axis=1)])
@@ -54,7 +60,7 @@ def fit_neck(neck: Neck, seen: Observations, poses: Sequence[Pose], gains: Seque
     return NeckFit(
         (Response(pan_gain, pan_delay), Response(tilt_gain, tilt_delay)),
         np.median(in_base(fit.x), axis=0),
-        float(np.median(np.hypot(*fit.fun.reshape(2, -1)))),
+        float(np.median(np.hypot(*fit.fun.reshape(2, -1)) / weights)),
     )
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -19,6 +19,7 @@ from avheadd.bus.endpoints import probe
 from avheadd.calibration.target import Target
 from avheadd.client import Client
 from avheadd.config import Config
+from avheadd.config.reading import load_config
 from avheadd.daemon.leases import MEDIA
 from avheadd.daemon.scheduling import die_with
 from avheadd.errors import AvheaddError, DeviceError
@@ -62,9 +63,8 @@ class Simulated(Session):
 
 
 class _Live(Session):
-    def __init__(self, client: Client, topics: Collection[str]) -> None:
-        self.config = msgspec.convert(client.request(Describe())["config"], Config)
-        self._client, self._messages = client, client.messages(*topics)
+    def __init__(self, client: Client, config: Config, topics: Collection[str]) -> None:
+        self.config, self._client, self._messages = config, client, client.messages(*topics)
 
     def run(self, seconds: float) -> Iterator[Message]:
         end = time.monotonic() + seconds
@@ -87,13 +87,23 @@ def open_session(target: Target, topics: Collection[str], *, torch: bool = True)
         yield Simulated(Lockstep(target.scene, target.config, stages={"classify": None}), topics, torch=torch)
         return
     leases: list[LeaseKind] = ["control", "calibration" if torch else "pause"]
-    leases += [cast(LeaseKind, topic) for topic in topics if topic in MEDIA]
+    leases += [kind for kind in MEDIA if kind in topics]
     with ExitStack() as stack:
         client = stack.enter_context(Client(target.endpoint or stack.enter_context(_own_daemon(target.path))))
+        config = msgspec.convert(client.request(Describe())["config"], Config)
+        if target.reader:
+            _check_current(config, target)
         for kind in leases:
             stack.enter_context(client.lease(kind))
         _wait_for_workers(client, {name for topic in topics for name in BY_NAME[topic].publishers})
-        yield _Live(client, topics)
+        yield _Live(client, config, topics)
+
+
+def _check_current(running: Config, target: Target) -> None:
+    """What is measured under one set of settings would be wrong, or unsafe, under another."""
+    saved = load_config(target.path, target.defaults)
+    if any(getattr(running, part) != getattr(saved, part) for part in ("audio", "video", "servo", "calibration")):
+        raise AvheaddError(f"{target.path} has changed since the daemon read it. Run `avheadd reload` first.")
 
 
 def _wait_for_workers(client: Client, needed: set[str]) -> None:

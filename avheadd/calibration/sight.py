@@ -107,9 +107,10 @@ def _in_moving_runs(times: Array, uvd: Array, noise: Array) -> NDArray[np.bool_]
     length = np.bincount(run)
 
     def by_run(values: Array) -> Array:
-        return np.column_stack([np.bincount(run, column) / length for column in values.T])[run]
+        return np.column_stack([np.bincount(run, column)[run] / length[run] for column in values.T])
 
     spread = np.sqrt(by_run((uvd - by_run(uvd)) ** 2))
     lasting = length[run] >= SHORTEST_RUN
     moving = lasting & (spread[:, :2] > STILL_DEVIATIONS * noise[:2] + np.median(steps[:, :2], axis=0)).any(axis=1)
-    return next(mask for mask in (moving, lasting, np.ones_like(lasting)) if mask.mean() > MOVING_SHARE)
+    choices: list[NDArray[np.bool_]] = [moving, lasting, np.ones_like(lasting)]
+    return next(choice for choice in choices if choice.mean() > MOVING_SHARE)

@@ -10,7 +10,7 @@ from avheadd.calibration import CalibrationError
 from avheadd.calibration.delay_table import make_table, modelled
 from avheadd.calibration.microphones import check_cameras
 from avheadd.calibration.observations import Observations
-from avheadd.calibration.refusals import NO_LIGHT, NO_NOISE
+from avheadd.calibration.refusals import NO_LIGHT, NO_NOISE, is_steady
 from avheadd.calibration.rig import loudspeaker_at
 from avheadd.calibration.servos import AXES, NeckFit, corrected, fit_neck, safe_travel
 from avheadd.calibration.session import Session
@@ -25,7 +25,7 @@ from avheadd.messages.motion import Pose
 TOPICS = ("sound", "blobs", "pose")
 PROBE_DEG = 3.0  # small, as a wrong scale may be five times too large
 SWING_DEG = (15.0, 11.0)  # true degrees each way: the light stays in view
-SWINGS = (1, -1, 0.5, -0.5, 1, -1, 0)
+SWINGS = (1, -1, 0.5, -0.5, 0)
 STOP_EVERY_DEG = 10.0
 GAINS = (0.15, 6.0)
 WORST_MISS_DEG = 0.8
@@ -68,8 +68,6 @@ class Sweep:
         audio = self._session.config.audio
         if len(ahead.uvd) < FEWEST_SIGHTINGS:
             raise CalibrationError(NO_LIGHT)
-        if audio and len(ahead.itd_s) < FEWEST_DELAYS:
-            raise CalibrationError(NO_NOISE)
         self._seen = Observations()  # the head may have come from far away, past other lights
         neck = self._measure_servos()
         measured = any(pose.measured for pose in self._poses)
@@ -88,7 +86,7 @@ class Sweep:
             gains.append(gain := self._probe(index))
             low, high = self._reported_travel(index, gain)
             for share in SWINGS:
-                self._turn(self._moved(index, clamp(axis.rest_deg + share * SWING_DEG[index] / gain, low, high)))
+                self._stop_at(self._moved(index, clamp(axis.rest_deg + share * SWING_DEG[index] / gain, low, high)))
         neck = fit_neck(self._neck, self._seen, self._poses, gains)
         if neck.miss_deg > WORST_MISS_DEG:
             raise CalibrationError(
@@ -128,8 +126,10 @@ class Sweep:
             if len(heard) >= FEWEST_DELAYS:
                 points.append(self._neck.to_head(speaker, pan_gain * pose.pan_deg, tilt_gain * pose.tilt_deg))
                 delays.append(np.median(heard))
-        if len(delays) < len(pans) / 2:
-            raise CalibrationError(NO_NOISE)
+        if len(delays) <= len(pans) / 2 or is_steady(np.array(delays)):
+            if ears.microphones.head == "solid":
+                raise CalibrationError(NO_NOISE)
+            return None, "no noise was heard from the phone"
         table = make_table(ears, np.array(points), np.array(delays))
         if table is None:
             return (

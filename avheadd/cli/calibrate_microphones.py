@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from avheadd.cli.calibrate import conclude, say, target_of
+from avheadd.cli.calibrate_shared import conclude, say, target_of
 from avheadd.cli.common import duration, progress_bar
 from avheadd.errors import AvheaddError
 from avheadd.units import parse_quantity
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from avheadd.calibration.microphones import Conditions
     from avheadd.calibration.target import Target
     from avheadd.config import Config
+    from avheadd.recording.reader import Recording
 
 RECORDING_S = (10.0, 3600.0)
 LONGEST_OFFSET = 0.5
@@ -33,7 +34,7 @@ Zigzag it slowly through the whole view, while you go to and fro between 0.5 m a
 HOW_TO_STAND = """\
 Stand the phone upright, about 2 m straight ahead of the head and level with it, with its torch on and white noise
 playing loudly (`avheadd-calibrate --noise noise.wav` writes it). Keep clear: the head will turn through its travel."""
-OFFSET_QUESTION = "How far below the torch is the loudspeaker? If it is also to your right, as in 14cm,3cm. [14cm] "
+OFFSET_QUESTION = "How far below the torch is the loudspeaker? (14cm,3cm if also 3 cm to your right) [14cm] "
 
 
 def add_arguments(parser: argparse.ArgumentParser, actions: argparse._MutuallyExclusiveGroup) -> None:
@@ -91,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         check_free(args.plot, args.force, args.saved)
     if args.saved:
-        return _solve(args, target_of(args, "calibration"), args.saved)
+        return _again(args)
     return _record(args) if args.record else _sweep(args) if args.sweep else _noise(args)
 
 
@@ -112,6 +113,7 @@ def _record(args: argparse.Namespace) -> int:
     from avheadd.calibration.session import open_session
     from avheadd.config.writing import dated_path
     from avheadd.recording.outputs import check_free
+    from avheadd.recording.reader import Recording
 
     target = target_of(args, "calibration")
     microphones.check_equipped(target.config)
@@ -121,16 +123,25 @@ def _record(args: argparse.Namespace) -> int:
     with open_session(target, microphones.TOPICS) as session, progress_bar() as bar:
         say(f"Recording to {path}. `avheadd-calibrate --from {shlex.quote(str(path))}` can solve it again.")
         task = bar.add_task("", total=args.record)
-        steps = microphones.record(session, bool(target.scene), path, args.record, conditions, args.force)
+        steps = microphones.record(session, target.scene, path, args.record, conditions, args.force)
         with closing(steps):
             for done, coverage in steps:
                 bar.update(task, completed=done, description=coverage.advice)
                 if bar.disable and done % REPORT_EVERY_S == 0:
                     say(f"{done:.0f} of {args.record:g} s. {coverage.advice}.")
     try:
-        return _solve(args, target, path)
+        return _solve(args, target, Recording(path))
     except CalibrationError as error:
         raise CalibrationError(f"{error} The config is unchanged.") from None
+
+
+def _again(args: argparse.Namespace) -> int:
+    from avheadd.recording.reader import Recording
+
+    recording = Recording(args.saved)
+    if recording.source == "simulator":
+        args.sim = args.sim or ""  # so that it can reach a real head's config only by name
+    return _solve(args, target_of(args, recording.notes.get("scene", "calibration")), recording)
 
 
 def _instruct(args: argparse.Namespace, target: "Target", how: str) -> "Conditions":
@@ -164,13 +175,11 @@ def _conditions(args: argparse.Namespace, usual: "Conditions") -> "Conditions":
     return type(usual)(down, left, usual.celsius if args.temperature is None else args.temperature)
 
 
-def _solve(args: argparse.Namespace, target: "Target", path: Path) -> int:
+def _solve(args: argparse.Namespace, target: "Target", recording: "Recording") -> int:
     from msgspec.structs import asdict
 
     from avheadd.calibration import microphones
-    from avheadd.recording.reader import Recording
 
-    recording = Recording(path)
     microphones.check_same_head(recording, target)
     try:
         fit, found = microphones.solve(
@@ -179,14 +188,14 @@ def _solve(args: argparse.Namespace, target: "Target", path: Path) -> int:
     finally:
         if recording.warning:
             say(recording.warning)
-    picture = _draw(args, fit, path)
+    picture = _draw(args, fit, recording.path)
     figures = asdict(found) | {
         "spacing_m": math.dist(found.left, found.right),
         "held_out_error_deg": fit.judgement.held_out_deg,
         "standard_error_at_60_deg": fit.judgement.wide_deg,
         "sound_inliers": float(fit.judgement.inlier.mean()),
         "light_inliers": fit.judgement.light_share,
-        "recording": str(path),
+        "recording": str(recording.path),
         "picture": picture and str(picture),
     }
     changes = {"calibration.microphones": found, "calibration.delays": None}  # the table's angles were the old axis's
