@@ -22,6 +22,7 @@ Rng = np.random.Generator
 SOUND_SPEED = 343.0
 SCENE_S, TALK_S, TICK_S = 7.0, 2.4, 0.016
 TICKS = int(SCENE_S / TICK_S)
+SNRS_DB = (20, 10, 0)
 HEAD_RATE, HEAD_SPACING = 16_000, 0.26
 HOUSEHOLD = ("fire_crackling", "clock_tick", "rain", "helicopter", "sea_waves")
 
@@ -199,4 +200,4 @@ def mix(place: Placement, voices: Sequence[Path], make_noise: Noise, snr_db: flo
 
 
 def render(places: Iterable[Placement], voices: Sequence[Path], noises: Sequence[Noise], rng: Rng) -> Iterator[Scene]:
-    return (mix(place, voices, noise, snr_db, rng) for place in places for noise in noises for snr_db in (20, 10, 0))
+    return (mix(place, voices, noise, snr_db, rng) for place in places for noise in noises for snr_db in SNRS_DB)

@@ -2,7 +2,7 @@
 #ifndef AVHEADD_FFT_H
 #define AVHEADD_FFT_H
 
-enum { FFT_MIN = 64, FFT_MAX = 16384 };
+enum { FFT_MIN = 64, FFT_MAX = 4096 };
 
 /* Floats that `twiddles` must hold. */
 #define FFT_TWIDDLES(size) (4 * (size))

@@ -1,130 +1,161 @@
-# distutils: sources = csrc/fft.c csrc/gcc_phat.c csrc/tracker.c
-# distutils: depends = csrc/fft.h csrc/gcc_phat.h csrc/tracker.h
+# distutils: sources = csrc/listener.c csrc/intake.c csrc/fft.c csrc/gcc_phat.c csrc/tracker.c
+# distutils: depends = csrc/listener.h csrc/intake.h csrc/fft.h csrc/gcc_phat.h csrc/tracker.h csrc/lanes.h
 """Weighted GCC-PHAT and a tracker of several sources, from samples to delays."""
 
+from libc.math cimport isfinite
 from libc.stdlib cimport free
 
 
-cdef extern from "fft.h":
+cdef extern from "listener.h" nogil:
     enum:
-        FFT_MIN
-        FFT_MAX
-
-cdef extern from "gcc_phat.h" nogil:
-    enum:
-        LAG_BLOCK
+        LANES, FFT_MIN, FFT_MAX, MAX_HOP, MAX_FACTOR, TAPS_PER_PHASE, MAX_BINS, MAX_LAGS
+    ctypedef struct Framing:
+        int hop, factor
     ctypedef struct Layout:
-        int size, window, hop, bins, lags
+        int size, window, bins, low_bins, lags
+        float summit, reach
         double lag_step
     ctypedef struct Weighting:
-        float over_noise, over_echo, echo_rise, echo_fall, neighbours
-        float smoothing, noise_rate, noise_gate
-        int noise_memory
-        float few_bins
+        float smoothing, noise_rate, noise_gate, unsure, swell_rate, swell_cap, swell_gain
+        float neighbours, over_noise, over_echo, over_echo_turning, echo_rise, echo_fall, curve
+        float attack, over_attack, past_rise, past_fall, cancel, diffuse
+        float few_bins, compression, background, background_rate, background_gate
+        float voice_low, voice_busy, voice_bias
+    ctypedef struct Tracking:
+        float width, young_width, youth, wander, sharpness, stranger, convincing
+        float map_keep, map_capacity, drift_rate, drift_limit, edge, edge_from
+        float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, relief, relief_keep
+        float birth_margin, birth_rivalry, birth_clarity, lately_keep, agreement, separation, inherit, overrule
+        float knee, activity_keep, newborn, voice_keep, voice_power, audible, faint, hold
     ctypedef struct Tally:
         long hops, silent, left_dead, right_dead, identical, clipped
-    ctypedef struct GccPhat:
-        Layout layout
-        Tally tally
+    ctypedef struct Intake:
         int filled
-        float *evidence
-    GccPhat *gcc_phat_new(Layout, Weighting, const float *emphasis)
-    bint gcc_phat_accepts(const float *samples, long count)
-    int gcc_phat_feed(GccPhat *, const float *samples, long pairs)
-    bint gcc_phat_analyse(GccPhat *)
-    void gcc_phat_interrupt(GccPhat *)
-
-cdef extern from "tracker.h" nogil:
-    enum:
-        MAX_LAGS
-    ctypedef struct Tracking:
-        float recent_keep, birth, birth_margin, birth_rivalry
-        float width, wander, sharpness, stranger, loyalty
-        float map_keep, map_capacity
-        float activity_keep, activity_knee, audible, newborn
-        float separation
-        int hold, remember
+        Tally tally
+    ctypedef struct Evidence:
+        float *by_lag
+    ctypedef struct GccPhat:
+        Evidence evidence
     ctypedef struct Track:
         long id
-        float lag, age, height, activity
-        int quiet
+        float lag, age
     ctypedef struct Tracker:
+        int lags, count
         long last_id
-        int count
         Track **heard
-    Tracker *tracker_new(Tracking, int lags, const float *prior)
-    void tracker_step(Tracker *, const float *evidence, float turned)
+    ctypedef struct State "Listener":
+        Intake intake
+        GccPhat gcc_phat
+        Tracker tracker
+        float speed, turned
+
+    State *listener_new(Framing, Layout, Weighting, Tracking, const float *emphasis)
+    int listener_feed(State *, const float *samples, long pairs)
+    bint intake_accepts(const float *samples, long count)
+    void intake_interrupt(Intake *)
+    float tracker_confidence(const Tracker *, const Track *)
+
+
+cdef check(Framing framing, Layout layout, const float[::1] emphasis):
+    if not FFT_MIN <= layout.size <= FFT_MAX or layout.size & (layout.size - 1):
+        raise ValueError(f"size must be a power of two from {FFT_MIN} to {FFT_MAX}")
+    if not 0 < framing.factor <= MAX_FACTOR or not 0 < framing.hop <= MAX_HOP or framing.hop % framing.factor:
+        raise ValueError(f"hop must be at most {MAX_HOP}, and a multiple of factor, which is at most {MAX_FACTOR}")
+    if not framing.hop // framing.factor < layout.window <= layout.size or not 0 < layout.summit < 1:
+        raise ValueError("window must be longer than a hop, fit in size, and have its summit inside it")
+    if not 0 < layout.bins < min(layout.size // 2, MAX_BINS) or emphasis.shape[0] != layout.bins:
+        raise ValueError(f"bins must be below size / 2 and {MAX_BINS}, with one emphasis for each")
+    if not 0 < layout.lags <= MAX_LAGS or layout.lags % (2 * LANES):
+        raise ValueError(f"lags must be a multiple of {2 * LANES} up to {MAX_LAGS}")
+    if not layout.lag_step > 0 or not layout.reach > 0:
+        raise ValueError("lag_step and reach must be above zero")
+    if not intake_accepts(&emphasis[0], layout.bins):
+        raise ValueError("emphasis must be finite")
 
 
 cdef class Listener:
-    cdef GccPhat *gcc
-    cdef Tracker *tracker
-    cdef public float turning
+    """`settings` and `emphasis` come from avheadd.audio.tuning.design."""
 
-    def __cinit__(self, Layout layout, Weighting weighting, Tracking tracking,
-                  const float[::1] emphasis not None, const float[::1] prior not None, long last_id=0):
-        if not FFT_MIN <= layout.size <= FFT_MAX or layout.size & (layout.size - 1):
-            raise ValueError(f"size must be a power of two from {FFT_MIN} to {FFT_MAX}")
-        if not LAG_BLOCK <= layout.hop < layout.window <= layout.size:
-            raise ValueError(f"hop must be at least {LAG_BLOCK} and less than window, which must fit in size")
-        if not 0 < layout.bins < layout.size // 2 or emphasis.shape[0] != layout.bins:
-            raise ValueError("bins must be below size / 2, with one emphasis for each")
-        if not 0 < layout.lags <= MAX_LAGS or layout.lags % (2 * LAG_BLOCK) or prior.shape[0] != layout.lags:
-            raise ValueError(f"lags must be a multiple of {2 * LAG_BLOCK} up to {MAX_LAGS}, with one prior for each")
-        if not (gcc_phat_accepts(&emphasis[0], layout.bins) and gcc_phat_accepts(&prior[0], layout.lags)):
-            raise ValueError("emphasis and prior must be finite")
-        if weighting.noise_memory < 2:
-            raise ValueError("noise_memory must be at least 2 hops")
-        self.gcc = gcc_phat_new(layout, weighting, &emphasis[0])
-        self.tracker = tracker_new(tracking, layout.lags, &prior[0])
-        if not self.gcc or not self.tracker:
+    cdef State *state
+    cdef double lag_s, hop_s, least_age_s
+    cdef bint busy
+
+    def __cinit__(self, settings, const float[::1] emphasis not None, long last_id=0):
+        for name, value in settings.items():
+            if not isfinite(value):
+                raise ValueError(f"{name} must be finite")
+        cdef Framing framing = settings
+        cdef Layout layout = settings
+        check(framing, layout, emphasis)
+        self.state = listener_new(framing, layout, settings, settings, &emphasis[0])
+        if not self.state:
             raise MemoryError
-        self.tracker.last_id = last_id
+        self.state.tracker.last_id = last_id
+        cdef double sample_s = framing.factor / settings["rate"]
+        # The taper's weight lies a little before its summit, and lowering the rate takes half the filter's length.
+        cdef double centre = 0.3 + 0.4 * layout.summit
+        self.least_age_s = sample_s * (layout.window * (1 - centre) + (framing.factor > 1) * TAPS_PER_PHASE / 2.0)
+        self.lag_s, self.hop_s = layout.lag_step * sample_s, framing.hop / settings["rate"]
 
     def __dealloc__(self):
-        free(self.gcc)
-        free(self.tracker)
+        free(self.state)
 
     def process(self, const float[:, ::1] samples not None):
+        """For each hop that the samples complete, a list of (id, itd_s, confidence, age_s), the foremost first."""
         if samples.shape[1] != 2:
             raise ValueError(f"samples must have shape (n, 2), not (n, {samples.shape[1]})")
         cdef long done = 0, pairs = samples.shape[0]
-        cdef bint complete
-        if not gcc_phat_accepts(&samples[0, 0], 2 * pairs):
+        if not intake_accepts(&samples[0, 0], 2 * pairs):
             raise ValueError("samples must be finite, with full scale at 1")
+        if self.busy:
+            raise RuntimeError("a locator follows one stream, so give each thread its own")
         hops = []
-        while done < pairs:
-            with nogil:
-                done += gcc_phat_feed(self.gcc, &samples[done, 0], pairs - done)
-                complete = self.gcc.filled == self.gcc.layout.hop
-                if complete:
-                    tracker_step(self.tracker, self.gcc.evidence if gcc_phat_analyse(self.gcc) else NULL, self.turning)
-            if complete:
-                hops.append(self._heard())
+        self.busy = True
+        try:
+            while done < pairs:
+                with nogil:
+                    done += listener_feed(self.state, &samples[done, 0], pairs - done)
+                if not self.state.intake.filled:
+                    hops.append(self._heard())
+        finally:
+            self.busy = False
         return hops
 
     cdef list _heard(self):
+        cdef Tracker *tracker = &self.state.tracker
         cdef Track *track
-        cdef Layout *layout = &self.gcc.layout
         heard = []
-        for track in self.tracker.heard[:self.tracker.count]:
-            delay = (track.lag - (layout.lags - 1) / 2.0) * layout.lag_step
-            heard.append((track.id, delay, track.height / (track.height + 5), track.age * layout.hop + layout.window / 2.0))
+        for track in tracker.heard[:tracker.count]:
+            heard.append((
+                track.id,
+                (track.lag - (tracker.lags - 1) / 2.0) * self.lag_s,
+                tracker_confidence(tracker, track),
+                self.least_age_s + track.age * self.hop_s,
+            ))
         return heard
+
+    def move(self, float turned, float speed):
+        """The head has turned left by `turned` radians. `speed` is above zero while its motors may be heard."""
+        if not isfinite(turned) or not isfinite(speed):
+            raise ValueError("the turn and the speed must be finite")
+        self.state.turned += turned
+        self.state.speed = speed
+
+    def interrupt(self):
+        """Samples were lost just before the next."""
+        intake_interrupt(&self.state.intake)
+
+    def take_tally(self):
+        """How many hops have passed since the last call, and how many had each fault."""
+        cdef Tally tally = self.state.intake.tally
+        self.state.intake.tally = Tally(0, 0, 0, 0, 0, 0)
+        return tally
 
     @property
     def evidence(self):
         """For each lag, in the last hop that had any."""
-        return [value for value in self.gcc.evidence[:self.gcc.layout.lags]]
+        return [value for value in self.state.gcc_phat.evidence.by_lag[:self.state.tracker.lags]]
 
     @property
     def last_id(self):
-        return self.tracker.last_id
-
-    def interrupt(self):
-        gcc_phat_interrupt(self.gcc)
-
-    def take_tally(self):
-        cdef Tally tally = self.gcc.tally
-        self.gcc.tally = Tally(0, 0, 0, 0, 0, 0)
-        return tally
+        return self.state.tracker.last_id

@@ -1,35 +1,48 @@
 #include "tracker.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <stddef.h>
 #include <string.h>
 
-#include "simd.h"
+enum { REMEMBERED_HOPS = 400 };
+static const float TINY = 1e-12f; /* keeps decays clear of denormals */
+static const float LEAST_GAIN = 0.01f;
+static const float BEYOND_REACH = 1.45f;   /* a solid head lengthens a delay by up to this */
+static const float SHIFT_ERROR = 0.25f;    /* of a predicted shift: the source may be high up, or near */
+static const float STALE_TURN = 0.15f;     /* radians, after which an old bearing is no longer listed */
+static const float MOVES_WITH_ROOM = 3.0f; /* lags, which the head's own noise never shifts by */
 
-static const float NEGLIGIBLE = 1e-3f;
+#define EACH_TRACK(track) for (Track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++)
 
-Tracker *tracker_new(Tracking tracking, int lags, const float *prior) {
-    Tracker *self = calloc(1, sizeof *self + (3 + MAX_TRACKS) * lags * sizeof(float));
-    if (!self) return NULL;
-    float *arrays = (float *)(self + 1);
-    *self = (Tracker){tracking, lags, .prior = arrays, .recent = arrays + lags, .scratch = arrays + 2 * lags};
-    for (int i = 0; i < MAX_TRACKS; i++) self->tracks[i].map = arrays + (3 + i) * lags;
-    memcpy(self->prior, prior, lags * sizeof *prior);
-    return self;
-}
+/* Where to look for a peak: up to three widths from the centre. */
+typedef struct {
+    float centre, width;
+} Gate;
 
-/* Positive floats sort like their bits, and an integer maximum vectorises where a float one may not.
- * The low bits make room for the index. */
-INLINE int highest(const float *values, int count) {
+typedef struct {
+    int index; /* -1 if nothing is above zero */
+    float height;
+} Peak;
+
+INLINE float square(float x) { return x * x; }
+INLINE float middle(const Tracker *self) { return (float)(self->lags - 1) / 2; }
+INLINE Gate anywhere(const Tracker *self) { return (Gate){middle(self), (BEYOND_REACH * self->reach + 1) / 3}; }
+INLINE bool is_young(const Tracker *self, const Track *track) { return (float)track->lived < self->tracking.youth; }
+
+/* The best value less a penalty for its squared distance from the gate's centre. Positive floats sort like their bits,
+ * and an integer maximum vectorises where a float one may not. The lowest bits make room for the index. */
+INLINE Peak highest(const Tracker *self, const float *values, Gate gate, float penalty) {
     enum { INDEX = MAX_LAGS - 1 };
-    int best = 0;
-    for (int i = 0; i < count; i++) {
-        int bits;
-        memcpy(&bits, values + i, sizeof bits);
-        bits = (bits & ~INDEX) | i;
+    int best = 0, bits;
+    for (int i = 0; i < self->lags; i++) {
+        float away = ((float)i - gate.centre) * (1 / gate.width), score = values[i] - penalty * away * away;
+        memcpy(&bits, &score, sizeof bits);
+        bits = fabsf(away) <= 3 ? (bits & ~INDEX) | i : 0;
         best = bits > best ? bits : best;
     }
-    return best & INDEX;
+    Peak peak = {best ? best & INDEX : -1, 0};
+    memcpy(&peak.height, &best, sizeof best);
+    return peak;
 }
 
 /* Two Newton steps on the quartic through five lags. A parabola would pull the peak toward the grid. */
@@ -44,113 +57,213 @@ INLINE float refine(const float *map, int lags, int index) {
     return (float)index + (fabsf(x) < 1 ? x : 0);
 }
 
-/* The best evidence near a track, less a penalty for the distance. */
-INLINE float support(Tracker *self, const Track *track, const float *restrict evidence) {
-    float width = self->tracking.width + track->spread, penalty = 0.5f / (width * width), lag = track->lag;
-    float *restrict near = self->scratch;
-    for (int i = 0; i < self->lags; i++) near[i] = evidence[i] - penalty * ((float)i - lag) * ((float)i - lag);
-    float best = near[highest(near, self->lags)];
-    return best > 0 ? best : 0;
+/* Moves a track to its map's peak. Where the peak is broad, delays that seem too long for the head are discounted. */
+INLINE void locate(const Tracker *self, Track *track, Gate gate) {
+    ALIGNED float posterior[MAX_LAGS];
+    FOR_LANES(i, lane, self->lags) {
+        float beyond = fabsf((float)i - middle(self)) / self->reach - self->tracking.edge_from;
+        posterior[i] = track->map[i] - self->tracking.edge * larger(0, smaller(beyond, 0.3f));
+    }
+    Peak peak = highest(self, posterior, gate, 0);
+    if (peak.index >= 0) track->lag = refine(posterior, self->lags, peak.index);
 }
 
-INLINE void locate(Tracker *self, Track *track) {
-    int peak = highest(track->map, self->lags);
-    track->height = track->map[peak];
-    track->lag = refine(track->map, self->lags, peak);
+INLINE void predict(const Tracker *self, Track *track) {
+    track->shift = track->mirrored = 0;
+    if (fabsf(track->turned) < 1e-3f) return;
+    float side = larger(-self->reach, smaller(track->lag - middle(self), self->reach));
+    float ahead = sqrtf(larger(0, square(self->reach) - square(side)));
+    float inward = side * (cosf(track->turned) - 1), across = ahead * sinf(track->turned);
+    track->shift = inward - across;
+    track->mirrored = inward + across;
 }
 
-INLINE void absorb(Tracker *self, Track *track, const float *restrict evidence, float share, float strength) {
-    Tracking *t = &self->tracking;
-    float gain = share * strength, *restrict map = track->map;
-    float keep = 1 / (1 + gain * (1 + track->spread * track->spread) / t->map_capacity);
-    for (int i = 0; i < self->lags; i++) map[i] = keep * map[i] + share * evidence[i];
+/* The best evidence near where a track should be now, which after a turn is one of two places. */
+INLINE float support(const Tracker *self, const Track *track, const float *evidence, Gate *gate) {
+    const Tracking *t = &self->tracking;
+    float best = -1, width = t->width * (is_young(self, track) ? 1 + t->young_width : 1) + t->wander * track->age;
+    for (int behind = 0; behind <= (track->shift != track->mirrored); behind++) {
+        float shift = behind ? track->mirrored : track->shift;
+        Gate tried = {track->lag + shift, width + SHIFT_ERROR * fabsf(shift)};
+        float height = highest(self, evidence, tried, 0.5f).height;
+        if (height > best) best = height, *gate = tried;
+    }
+    return best;
+}
+
+/* Adds a track's share of a hop to its map. The map forgets faster when the source or the head has moved. */
+INLINE void absorb(Tracker *self, Track *track, const float *evidence, float share, float gain, Gate gate) {
+    const Tracking *t = &self->tracking;
+    float before = track->lag, shift = gate.centre - before;
+    float crowding = gain * (1 + square(track->drift / t->drift_limit)) / t->map_capacity;
+    float keep = 1 / ((1 + crowding) * (1 + square(2 * square(shift))));
+    FOR_LANES(i, lane, self->lags) track->map[i] = keep * track->map[i] + share * evidence[i];
     track->mass = keep * track->mass + gain;
-    track->age *= 1 - gain / track->mass;
-    track->spread *= 1 - gain / track->mass;
-    track->activity += (1 - t->activity_keep) * share * strength * strength / (strength * strength + t->activity_knee);
-    if (gain > t->audible) track->quiet = 0;
-    locate(self, track);
+    float renewed = gain / track->mass;
+    track->age *= 1 - renewed;
+    track->turned *= 1 - renewed;
+    locate(self, track, fabsf(shift) > 0.25f ? gate : anywhere(self));
+    float surprise = larger(-2, smaller((track->lag - before) / renewed - shift, 2));
+    track->drift += gain / (gain + 1 / t->drift_rate) * (surprise - track->drift);
+    predict(self, track);
 }
 
-/* Divides the hop among the tracks, and a stranger who stands for echoes and sources not yet known. */
-INLINE void attribute(Tracker *self, const float *evidence) {
-    Tracking *t = &self->tracking;
-    float top = evidence[highest(evidence, self->lags)], strengths[MAX_TRACKS], odds[MAX_TRACKS], sum = t->stranger;
+/* `away` is how far from the track the hop's evidence peaked. */
+INLINE void note_activity(Tracker *self, Track *track, float voice, float share, float strength, float away) {
+    const Tracking *t = &self->tracking;
+    float fill = share * square(strength) / (square(strength) + square(t->knee));
+    track->activity += (1 - t->activity_keep) * fill;
+    track->lately += (1 - t->lately_keep) * fill / (1 + square(square(away / t->agreement)));
+    track->hops += fill * (1 - (1 - t->voice_keep) * track->hops);
+    track->voice += fill / track->hops * (voice - track->voice);
+    track->strength += fill / track->hops * (strength - track->strength);
+    self->alert = larger(self->alert, smaller(1, 3 * track->activity) * fill);
+    if (share * self->recent[(int)(track->lag + 0.5f)] > t->audible) track->quiet = 0;
+}
+
+/* A track born while the motors ran gets an id once it outlasts them, outshouts them, or shifts as the head turns. */
+INLINE void acquit(Tracker *self, Track *track, const Evidence *evidence, float gain) {
+    bool stands_out = !evidence->motors && gain > self->tracking.birth / 2;
+    bool moved = fabsf(track->lag - track->born_at) > MOVES_WITH_ROOM && !is_young(self, track);
+    if (is_young(self, track)) track->born_at = track->lag;
+    if (stands_out || moved) track->id = ++self->last_id;
+}
+
+/* Divides the hop among the tracks and a stranger, who stands for echoes and sources not yet known. Returns the most
+ * that any track explains. */
+INLINE float attribute(Tracker *self, const Evidence *evidence) {
+    const Tracking *t = &self->tracking;
+    float strengths[MAX_TRACKS] = {0}, odds[MAX_TRACKS] = {0}, sum = t->stranger, explained = 0;
+    Gate gates[MAX_TRACKS] = {{0, 0}};
+    Peak top = highest(self, evidence->by_lag, anywhere(self), 0);
+    for (int i = 0; i < MAX_TRACKS; i++) {
+        if (!self->tracks[i].alive) continue;
+        strengths[i] = support(self, self->tracks + i, evidence->by_lag, gates + i);
+        explained = larger(explained, strengths[i]);
+        /* After a turn a hop replaces the map, so it must be strong. */
+        if (strengths[i] > t->convincing * smaller(1, fabsf(gates[i].centre - self->tracks[i].lag)))
+            sum += odds[i] = expf(t->sharpness * smaller(0, strengths[i] - top.height));
+    }
     for (int i = 0; i < MAX_TRACKS; i++) {
         Track *track = self->tracks + i;
-        strengths[i] = track->id ? support(self, track, evidence) : 0;
-        odds[i] = strengths[i] > 0 ? (t->loyalty + track->activity) * expf(t->sharpness * (strengths[i] - top)) : 0;
-        sum += odds[i];
+        float share = odds[i] / sum, gain = share * strengths[i];
+        if (!(gain > LEAST_GAIN) || (fabsf(gates[i].centre - track->lag) > 1 && share < 0.5f)) continue;
+        absorb(self, track, evidence->by_lag, share, gain, gates[i]);
+        note_activity(self, track, evidence->voice, share, strengths[i], (float)top.index - gates[i].centre);
+        if (!track->id) acquit(self, track, evidence, gain);
     }
-    for (int i = 0; i < MAX_TRACKS; i++)
-        if (odds[i] * strengths[i] > NEGLIGIBLE * sum) absorb(self, self->tracks + i, evidence, odds[i] / sum, strengths[i]);
+    return explained;
 }
 
-/* Starts a track where the recent evidence peaks, unless a known source explains that nearly as well. */
-INLINE void consider_birth(Tracker *self) {
-    Tracking *t = &self->tracking;
-    for (int i = 0; i < self->lags; i++) self->scratch[i] = self->recent[i] * self->prior[i];
-    int peak = highest(self->scratch, self->lags);
-    float height = self->scratch[peak];
-    if (height < t->birth) return;
+/* A challenger must lead by more while a known source is sounding, as its echoes then come from everywhere. */
+INLINE bool overcomes(const Tracker *self, const Track *track, Peak challenger) {
+    const Tracking *t = &self->tracking;
+    float away = (float)challenger.index - track->lag;
+    float clarity = (float)track->quiet < t->hold ? track->strength : 0;
+    return smaller(fabsf(away - track->shift), fabsf(away - track->mirrored)) >= t->separation &&
+           challenger.height >= t->birth_margin + t->birth_rivalry * track->lately + t->birth_clarity * clarity;
+}
+
+/* The place for a new track: that of a weak first guess that it corrects, else a free one, else the least active. */
+INLINE Track *make_room(Tracker *self, float height) {
     Track *slot = self->tracks;
-    for (Track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++) {
-        if (slot->id && (!track->id || track->activity < slot->activity)) slot = track;
-        if (!track->id) continue;
-        if (fabsf(track->lag - (float)peak) < t->separation) return;
-        if (height - support(self, track, self->recent) < t->birth_margin + t->birth_rivalry * track->activity) return;
+    EACH_TRACK(track) {
+        if (track->alive && track->id && is_young(self, track) && track->mass < self->tracking.overrule * height)
+            return track;
+        if (slot->alive && (!track->alive || track->activity < slot->activity)) slot = track;
     }
-    *slot = (Track){++self->last_id, .activity = t->newborn, .mass = height, .map = slot->map};
-    memcpy(slot->map, self->recent, self->lags * sizeof *slot->map);
-    locate(self, slot);
+    slot->id = 0;
+    return slot;
+}
+
+INLINE void consider_birth(Tracker *self, const Evidence *evidence) {
+    const Tracking *t = &self->tracking;
+    Peak challenger = highest(self, self->challenge, anywhere(self), 0);
+    if (challenger.index < 0 || challenger.height < t->birth_margin) return;
+    float height = self->recent[challenger.index];
+    if (height < t->birth * (1 - t->birth_voice * evidence->voice) * (1 - t->relief * self->alert)) return;
+    EACH_TRACK(track) if (track->alive && !overcomes(self, track, challenger)) return;
+
+    Track *track = make_room(self, height);
+    long id = evidence->motors ? 0 : track->id ? track->id : ++self->last_id;
+    memset(track, 0, offsetof(Track, map));
+    FOR_LANES(i, lane, self->lags) {
+        track->map[i] = t->inherit * (self->recent[i] + self->challenge[i]);
+        self->challenge[i] = 0;
+    }
+    track->alive = true, track->id = id, track->lag = (float)challenger.index;
+    locate(self, track, (Gate){track->lag, 1});
+    track->born_at = track->lag;
+    track->mass = t->inherit * (height + challenger.height);
+    track->strength = height / 2, track->voice = evidence->voice, track->hops = 1;
+    track->activity = t->newborn, track->lately = 1 - t->lately_keep;
 }
 
 INLINE void grow_older(Tracker *self, Track *track, float turned) {
-    Tracking *t = &self->tracking;
-    if (track->mass > NEGLIGIBLE) {
-        for (int i = 0; i < self->lags; i++) track->map[i] *= t->map_keep;
-        track->mass *= t->map_keep;
-        track->height *= t->map_keep;
-    }
-    track->activity = track->activity * t->activity_keep + 1e-12f;
-    track->spread += t->wander + turned;
+    const Tracking *t = &self->tracking;
+    FOR_LANES(i, lane, self->lags) track->map[i] = t->map_keep * track->map[i] + TINY;
+    track->mass = t->map_keep * track->mass + TINY;
+    track->activity = t->activity_keep * track->activity + TINY;
+    track->lately = t->lately_keep * track->lately + TINY;
     track->age++;
-    if (++track->quiet > t->remember) track->id = 0;
+    track->lived += is_young(self, track);
+    track->turned += turned;
+    if (turned != 0) predict(self, track);
+    track->alive = (float)++track->quiet < (track->id ? REMEMBERED_HOPS : t->hold);
 }
 
 /* Two tracks that meet become one, under the older id. */
 INLINE void merge(Tracker *self) {
-    for (Track *a = self->tracks; a < self->tracks + MAX_TRACKS; a++)
-        for (Track *b = self->tracks; a->id && b < a; b++) {
-            if (!b->id || fabsf(a->lag - b->lag) >= self->tracking.separation) continue;
+    EACH_TRACK(a)
+        for (Track *b = self->tracks; a->id && a->alive && b < a; b++) {
+            if (!b->alive || !b->id || fabsf(a->turned - b->turned) > STALE_TURN) continue;
+            if (fabsf(a->lag - b->lag) >= self->tracking.separation) continue;
             Track *kept = a->mass > b->mass ? a : b, *dropped = kept == a ? b : a;
             kept->id = a->id < b->id ? a->id : b->id;
             kept->activity += dropped->activity;
             kept->quiet = a->quiet < b->quiet ? a->quiet : b->quiet;
-            dropped->id = 0;
+            dropped->alive = false;
         }
 }
 
+/* A faint source stays listed for longer, as most of what it says is lost in the noise. */
+INLINE bool is_listed(const Tracker *self, const Track *track) {
+    if (!track->alive || !track->id || fabsf(track->turned) >= STALE_TURN) return false;
+    float faintness = 1 / (1 + square(square(track->strength / self->tracking.faint)));
+    return (float)track->quiet <= self->tracking.hold * (1 + 1.5f * faintness);
+}
+
+/* The most active comes first, and a voice before a clatter. */
 INLINE void rank(Tracker *self) {
+    float scores[MAX_TRACKS];
     self->count = 0;
-    for (Track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++) {
-        if (!track->id || track->quiet > self->tracking.hold) continue;
+    EACH_TRACK(track) {
+        if (!is_listed(self, track)) continue;
+        float score = track->activity * powf(track->voice, self->tracking.voice_power);
         int place = self->count++;
-        for (; place && self->heard[place - 1]->activity < track->activity; place--)
-            self->heard[place] = self->heard[place - 1];
-        self->heard[place] = track;
+        for (; place && scores[place - 1] < score; place--)
+            self->heard[place] = self->heard[place - 1], scores[place] = scores[place - 1];
+        self->heard[place] = track, scores[place] = score;
     }
 }
 
-KERNEL void tracker_step(Tracker *self, const float *evidence, float turned) {
-    float keep = self->tracking.recent_keep, *restrict recent = self->recent;
-    for (int i = 0; i < self->lags; i++) recent[i] = keep * recent[i] + (evidence ? evidence[i] : 1e-12f);
-    for (Track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++)
-        if (track->id) grow_older(self, track, turned);
+KERNEL void tracker_step(Tracker *self, const Evidence *evidence, float turned) {
+    Tracking t = self->tracking;
+    self->alert = t.relief_keep * self->alert + TINY;
+    FOR_LANES(i, lane, self->lags) {
+        self->recent[i] = t.recent_keep * self->recent[i] + TINY;
+        self->challenge[i] = t.challenge_keep * self->challenge[i] + TINY;
+    }
+    EACH_TRACK(track) if (track->alive) grow_older(self, track, turned);
     if (evidence) {
-        attribute(self, evidence);
-        consider_birth(self);
+        const float *by_lag = evidence->by_lag;
+        FOR_LANES(i, lane, self->lags) self->recent[i] += by_lag[i];
+        float to_beat = attribute(self, evidence) + t.challenge_toll;
+        FOR_LANES(i, lane, self->lags) self->challenge[i] = larger(0, self->challenge[i] + by_lag[i] - to_beat);
+        consider_birth(self, evidence);
         merge(self);
     }
     rank(self);
 }
+
+float tracker_confidence(const Tracker *self, const Track *track) { return track->mass / (track->mass + 2); }

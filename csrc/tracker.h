@@ -2,48 +2,55 @@
 #ifndef AVHEADD_TRACKER_H
 #define AVHEADD_TRACKER_H
 
-#include <stdbool.h>
+#include "gcc_phat.h"
 
-enum { MAX_TRACKS = 4, MAX_LAGS = 1024 };
+enum { MAX_TRACKS = 5 };
 
 /* avheadd/audio/tuning.py explains each. */
 typedef struct {
-    float recent_keep, birth, birth_margin, birth_rivalry;
-    float width, wander, sharpness, stranger, loyalty;
-    float map_keep, map_capacity;
-    float activity_keep, activity_knee, audible, newborn;
-    float separation;
-    int hold, remember;
+    float width, young_width, youth, wander, sharpness, stranger, convincing;
+    float map_keep, map_capacity, drift_rate, drift_limit, edge, edge_from;
+    float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, relief, relief_keep;
+    float birth_margin, birth_rivalry, birth_clarity, lately_keep, agreement, separation, inherit, overrule;
+    float knee, activity_keep, newborn, voice_keep, voice_power, audible, faint, hold;
 } Tracking;
 
 typedef struct {
-    long id; /* 0 for a free slot */
-    float lag;
-    float spread;   /* how far it may have moved since it was last heard */
-    float activity; /* how much of the recent past it has filled */
+    bool alive;
+    long id;        /* 0 while it could be the head's own motors */
+    int lived;      /* hops since it was born */
+    int quiet;      /* and since it was last heard */
+    float lag;      /* where `map` peaks */
+    float born_at;  /* its first lag */
     float mass;     /* of the evidence in `map` */
     float age;      /* of that evidence, on average */
-    float height;   /* of the map's peak */
-    int quiet;      /* hops since it was last heard */
-    float *map;     /* its own evidence for each lag */
+    float turned;   /* radians that the head has turned since then */
+    float shift;    /* how far that moves the source, if it is in front */
+    float mirrored; /* and if it is behind */
+    float drift;    /* how far new evidence has lately lain to one side */
+    float activity; /* how much of the last few tenths of a second it has filled */
+    float lately;   /* and of the last few hops, with evidence that peaked right on it */
+    float voice, strength, hops; /* means over its last hops, and how many those are */
+    ALIGNED float map[MAX_LAGS + LANES]; /* its own evidence for each lag */
 } Track;
 
 typedef struct {
     Tracking tracking;
     int lags;
+    float reach; /* as in Layout */
     long last_id;
-    float *prior;  /* per lag: a factor on the evidence for a new source */
-    float *recent; /* per lag: the evidence of the last few hops */
-    float *scratch;
-    Track tracks[MAX_TRACKS];
+    float alert;              /* 0 to 1: whether someone has just been talking */
     int count;                /* of the sources heard now */
     Track *heard[MAX_TRACKS]; /* the foremost first */
+    Track tracks[MAX_TRACKS];
+    ALIGNED float recent[MAX_LAGS];    /* the evidence of the last few hops */
+    ALIGNED float challenge[MAX_LAGS]; /* how much better each lag has lately done than any track */
 } Tracker;
 
-/* `lags` is a multiple of 16. Returns NULL when out of memory; release it with free(). */
-Tracker *tracker_new(Tracking tracking, int lags, const float *prior);
+/* `evidence` is NULL for a hop with none. `turned` is the radians that the head turned left during it. */
+void tracker_step(Tracker *self, const Evidence *evidence, float turned);
 
-/* `evidence` is NULL for a hop with none. `turned` is how far the head's turning may have shifted any delay. */
-void tracker_step(Tracker *self, const float *evidence, float turned);
+/* The chance that a track's bearing is within 10 degrees. */
+float tracker_confidence(const Tracker *self, const Track *track);
 
 #endif

@@ -26,7 +26,7 @@ class Locator:
     changes is a source too, and each hop's delay is nearly unsmoothed. Ids count up from `last_id` + 1.
     """
 
-    def __init__(self, rate: int, mic_spacing: float | Ears, *, steady: bool = False, last_id: int = 0) -> None:
+    def __init__(self, rate: float, mic_spacing: float | Ears, *, steady: bool = False, last_id: int = 0) -> None:
         if not MIN_RATE <= rate <= MAX_RATE:
             raise ValueError(f"the sample rate must be {MIN_RATE} to {MAX_RATE} Hz, not {rate}")
         self.rate = round(rate)
@@ -39,14 +39,13 @@ class Locator:
         """Takes any number of (left, right) pairs, and returns a result for each hop that they complete. Its `t` is
         the end of the hop, in nanoseconds from the start of the stream. Refused samples change nothing."""
         results = []
-        rate, samples = self.rate, np.ascontiguousarray(samples, np.float32)
+        samples = np.ascontiguousarray(samples, np.float32)
         if samples.ndim != 2:
             raise ValueError(f"samples must have shape (n, 2), not {samples.shape}")
         for heard in self.kernel.process(samples):
             self._analysed += self.hop
             sources = []
-            for identity, delay, confidence, age in heard:
-                itd_s = delay / rate
-                sources.append(Source(identity, itd_s, self.ears.azimuth_deg(itd_s), confidence, age / rate))
-            results.append(Sound(t=self._analysed * SECOND // rate, sources=sources))
+            for identity, itd_s, confidence, age_s in heard:
+                sources.append(Source(identity, itd_s, self.ears.azimuth_deg(itd_s), confidence, age_s))
+            results.append(Sound(t=self._analysed * SECOND // self.rate, sources=sources))
         return results

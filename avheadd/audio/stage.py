@@ -7,17 +7,20 @@ import numpy as np
 
 from avheadd.audio.channels import channel_faults
 from avheadd.audio.locator import Locator
+from avheadd.audio.motion import Motion
 from avheadd.config import Config
 from avheadd.geometry.ears import Ears
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
 from avheadd.messages.hearing import Pcm, Sound
+from avheadd.messages.motion import Pose
 from avheadd.stage import Stage
 from avheadd.units import MILLISECOND, SECOND
 
 PAIR_BYTES = 8
 BATCH_S = 0.04  # of the raw sound that is passed on
 QUIET_PERIOD = 60 * MILLISECOND  # between messages while nothing is heard
+WINDOW_MIDDLE = 14 * MILLISECOND  # before its end
 CHECK_PERIOD = SECOND // 2
 FAULT_HOLD = 2 * SECOND  # so that a fault that comes and goes doesn't flood the log
 NOT_FINITE = "The sound card sends samples that are not numbers. Replug it, or try another `device`."
@@ -26,6 +29,8 @@ NOT_FINITE = "The sound card sends samples that are not numbers. Replug it, or t
 class AudioStage(Stage):
     def __init__(self, config: Config) -> None:
         self._ears = Ears.from_config(config)
+        self._motion = Motion()
+        self._pose_lag = WINDOW_MIDDLE + round(self._ears.microphones.clock_offset_s * SECOND)
         self._locator: Locator | None = None
         self._steady = self._locator_steady = False
         self._fed = 0  # samples that the locator has had
@@ -38,7 +43,9 @@ class AudioStage(Stage):
     def handle(self, message: Message, now: int) -> Sequence[Message]:
         if type(message) is Pcm:
             return self._hear(message)
-        if type(message) is Mode:
+        if type(message) is Pose:
+            self._motion.add(message)
+        elif type(message) is Mode:
             self._steady = message.calibrating
         return ()
 
@@ -56,6 +63,7 @@ class AudioStage(Stage):
         elif not continuous:
             locator.kernel.interrupt()
         self._expected = pcm.first + len(pcm.samples) // PAIR_BYTES
+        locator.kernel.move(*self._motion.advance(pcm.t - self._pose_lag))
         try:
             sounds = locator.process(np.frombuffer(pcm.samples, np.float32).reshape(-1, 2))
         except ValueError:

@@ -1,47 +1,91 @@
-"""The kernel's evidence, in plain numpy."""
+"""The kernel's evidence for a head at rest, in plain numpy."""
 
 from types import SimpleNamespace
 
 import numpy as np
 
-LEARNING_HOPS = 6
+LEARNING_HOPS, SPAN_HOPS, TAPS_PER_PHASE = 6, 100, 12
+
+
+def above(power, mask):
+    return np.maximum(0, 1 - mask / power)
+
+
+def follow(state, target, rise, fall):
+    return state + np.where(target > state, rise, fall) * (target - state)
+
+
+def lowered(samples, factor):
+    if factor == 1:
+        return samples
+    x = (np.arange(factor * TAPS_PER_PHASE) - (factor * TAPS_PER_PHASE - 1) / 2) / factor
+    taps = np.sinc(x) / factor * (0.54 + 0.46 * np.cos(2 * np.pi * x / TAPS_PER_PHASE))
+    return np.transpose([np.convolve(channel, taps)[factor - 1 : len(channel) : factor] for channel in samples.T])
 
 
 class NoiseFloor:
-    def __init__(self, weighting):
-        self.w, self.hops = weighting, 0
-        self.smooth = self.level = self.lowest = self.lowest_before = 0
+    def __init__(self, settings):
+        self.s, self.hops = settings, 0
+        self.smooth = self.level = self.lowest = self.lowest_before = np.zeros(settings.bins)
 
-    def follow(self, power):
+    def rates(self, hops):
+        return (self.smooth <= self.s.noise_gate * self.level) * max(self.s.noise_rate, 1 / hops)
+
+    def add(self, power):
         self.hops += 1
-        if self.hops % self.w.noise_memory == 1:
+        if self.hops % SPAN_HOPS == 1:
             self.lowest_before, self.lowest = self.lowest, np.inf
-        self.smooth += max(self.w.smoothing, 1 / self.hops) * (power - self.smooth)
+        self.smooth = self.smooth + max(self.s.smoothing, 1 / self.hops) * (power - self.smooth)
         self.lowest = np.minimum(self.lowest, self.smooth)
-        near = (self.smooth <= self.w.noise_gate * self.level) | (self.hops <= LEARNING_HOPS)
-        level = self.level + near * max(self.w.noise_rate, 1 / self.hops) * (self.smooth - self.level)
-        self.level = np.maximum(np.minimum(level, 4 * self.smooth), np.minimum(self.lowest, self.lowest_before))
+        rates = 1 / self.hops if self.hops <= LEARNING_HOPS else self.rates(self.hops)
+        level = np.minimum(self.level + rates * (self.smooth - self.level), 4 * self.smooth)
+        self.level = np.maximum(level, np.minimum(self.lowest, self.lowest_before))
 
 
-def evidence(samples, design):
-    """Yields the number of samples taken, and the evidence for each lag, for each hop that has any."""
-    n, w = SimpleNamespace(**design.layout), SimpleNamespace(**design.weighting)
-    taper = np.sin(np.pi * (np.arange(n.window) + 0.5) / n.window) ** 2
-    lags = (np.arange(n.lags) - (n.lags - 1) / 2) * n.lag_step
-    steering = np.exp(-2j * np.pi * np.outer(lags, np.arange(1, n.bins + 1)) / n.size)
-    noise, echo = NoiseFloor(w), 0
-    for end in range(-(-n.window // n.hop) * n.hop, len(samples) + 1, n.hop):
-        left, right = np.fft.rfft(samples[end - n.window : end].T * taper, n.size)[:, 1 : n.bins + 2]
-        power = abs(left) ** 2 + abs(right) ** 2
-        around = np.convolve(power, [w.neighbours, 1 - 2 * w.neighbours, w.neighbours], "same")[:-1]
-        power, cross = power[:-1], (left * right.conj())[:-1]
-        if noise.hops < LEARNING_HOPS:
-            noise.follow(power)
-            echo = noise.smooth.copy()
-            continue
-        mask = w.over_noise * noise.level + w.over_echo * echo
-        weight = design.emphasis * np.maximum(0, 1 - mask / np.minimum(power, around))
-        echo += np.where(around > echo, w.echo_rise, w.echo_fall) * (around - echo)
-        noise.follow(power)
-        if weight.max() > 1e-3:
-            yield end, (steering @ (weight * cross / abs(cross))).real / np.sqrt(weight @ weight + w.few_bins)
+class Reference:
+    def __init__(self, design):
+        self.s = s = SimpleNamespace(**design.settings)
+        self.emphasis, self.floor = design.emphasis.astype(float), NoiseFloor(s)
+        x = (np.arange(s.window) + 0.5) / s.window
+        self.taper = np.sin(np.pi / 2 * np.minimum(x / s.summit, (1 - x) / (1 - s.summit))) ** 2
+        turns = np.arange(1, s.bins + 1) / s.size * s.lag_step
+        self.steering = np.exp(-2j * np.pi * np.outer(np.arange(s.lags) - (s.lags - 1) / 2, turns))
+        self.coherence = np.sinc(2 * turns * s.reach)
+        self.swell = self.echo = self.past = self.noise_phasor = self.background = self.background_hops = 0
+
+    def run(self, samples):
+        """Yields the number of samples taken, and the evidence for each lag, for each hop that has any."""
+        s, low = self.s, lowered(samples.astype(float), self.s.factor)
+        span = s.factor * (s.window + TAPS_PER_PHASE * (s.factor > 1))
+        for end in range(-(-span // s.hop) * s.hop, len(samples) + 1, s.hop):
+            left, right = np.fft.rfft(low[: end // s.factor][-s.window :].T * self.taper, s.size)[:, 1 : s.bins + 2]
+            learning = self.floor.hops < LEARNING_HOPS
+            weights, phasors = self._weigh(abs(left) ** 2 + abs(right) ** 2, (left * right.conj())[:-1], learning)
+            if not learning and weights.any():
+                yield end, self._correlate(weights, phasors)
+
+    def _weigh(self, power, cross, learning):
+        s, floor = self.s, self.floor
+        around, power = np.convolve(power, [s.neighbours, 1 - 2 * s.neighbours, s.neighbours], "same")[:-1], power[:-1]
+        if not learning:
+            level = np.average(np.minimum(power / floor.level, s.swell_cap), weights=self.emphasis)
+            self.swell += s.swell_rate * (max(level - 1, -0.2) - self.swell)
+        noise = (1 + s.unsure / (floor.hops + 1) + s.swell_gain * self.swell) * floor.level
+        clear = above(around, s.over_noise * noise) * above(around, s.over_echo * np.maximum(0, self.echo - noise))
+        attack = above(around, s.over_attack * np.maximum(self.past, noise))
+        weights = self.emphasis * (clear * (1 - s.curve + s.curve * clear) + s.attack * attack)
+        self.past = follow(self.past, self.echo, s.past_rise, s.past_fall)
+        self.echo = follow(self.echo, around, s.echo_rise, s.echo_fall)
+        phasors = cross / abs(cross)
+        self.noise_phasor += floor.rates(floor.hops + 1) * (phasors - self.noise_phasor)
+        floor.add(power)
+        pulls = s.cancel * np.minimum(noise / around, 0.5) * self.noise_phasor + s.diffuse * self.coherence
+        return weights, phasors - pulls
+
+    def _correlate(self, weights, phasors):
+        s, energy = self.s, weights @ weights
+        evidence = (self.steering @ (weights * phasors)).real / (energy + s.few_bins) ** s.compression
+        if energy < s.background_gate:
+            self.background_hops += 1
+            self.background += max(s.background_rate, 1 / self.background_hops) * (evidence - self.background)
+        return evidence - s.background * self.background

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from avheadd.audio.tuning import STEADY, USUAL, design
 from avheadd.kernels.hearing import Listener
-from tests.audio import reference
+from tests.audio.reference import Reference
 from tests.audio.sounds import recording
 
 DESIGN = design(16_000, 470e-6, USUAL)
@@ -17,7 +17,7 @@ DESIGN = design(16_000, 470e-6, USUAL)
 def test_the_evidence_agrees_with_numpy(rate, tuning):
     plan, samples = design(rate, 470e-6, tuning), recording(25, rate)
     kernel, done, errors = Listener(*plan), 0, []
-    for end, expected in reference.evidence(samples, plan):
+    for end, expected in Reference(plan).run(samples):
         kernel.process(samples[done:end])
         done = end
         errors.append(abs(kernel.evidence - expected).max())
@@ -47,11 +47,23 @@ def test_wrong_samples_are_refused(samples):
 
 
 @pytest.mark.parametrize(
-    "change", [{"size": 500}, {"size": 1 << 20}, {"window": 9999}, {"hop": 0}, {"hop": 600}, {"bins": 0}, {"lags": 33}]
+    "change",
+    [
+        {"size": 500},
+        {"size": 1 << 20},
+        {"window": 9999},
+        {"hop": 0},
+        {"hop": 600},
+        {"bins": 0},
+        {"lags": 33},
+        {"factor": 0},
+        {"reach": 0},
+        {"birth": np.nan},
+    ],
 )
-def test_an_impossible_layout_is_refused(change):
+def test_impossible_settings_are_refused(change):
     with pytest.raises(ValueError, match=next(iter(change))):
-        Listener(*DESIGN._replace(layout=DESIGN.layout | change))
+        Listener(*DESIGN._replace(settings=DESIGN.settings | change))
 
 
 @given(arrays(np.float32, (40, 2), elements=st.floats(-(2**33), 2**33, width=32)), st.integers(1, 200))

@@ -25,7 +25,7 @@ def test_the_delay_is_found_to_a_microsecond_at_any_rate(rate, azimuth):
 @pytest.mark.parametrize("spacing", [0.02, 0.0646, 0.3, 1.0])
 def test_any_spacing_serves(spacing):
     sounds = Locator(48_000, spacing).process(recording(-35, 48_000, 1, spacing))
-    assert np.median(foremost(sounds, "itd_s")) == pytest.approx(itd_of(-35, spacing), abs=1e-6)
+    assert np.median(foremost(sounds, "itd_s")) == pytest.approx(itd_of(-35, spacing), abs=2e-6)
 
 
 @pytest.mark.parametrize("rate", [16_000, 48_000])

@@ -29,7 +29,7 @@ def test_sounds_carry_the_capture_time_of_their_window(size):
 
 
 def test_quiet_is_reported_at_once_and_then_sparingly():
-    samples = np.concatenate([recording(30, seconds=1), with_hiss(np.zeros((2 * RATE, 2)))])
+    samples = np.concatenate([recording(30, seconds=1), with_hiss(np.zeros((2 * RATE, 2)), seed=1)])
     sounds = feed(AudioStage(CONFIG), blocks(samples, RATE, HOP))
     last_heard = max(i for i, sound in enumerate(sounds) if sound.sources)
     gaps = np.diff([sound.t for sound in sounds[last_heard:]]) / MILLISECOND
