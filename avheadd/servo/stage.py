@@ -12,7 +12,7 @@ from avheadd.messages.motion import Pose
 from avheadd.servo.drivers import load_driver
 from avheadd.servo.drivers.base import Angles
 from avheadd.servo.estimate import STILL_WITHIN_DEG, Estimate
-from avheadd.servo.following import Following
+from avheadd.servo.following import CLOSE_ENOUGH_DEG, Following
 from avheadd.servo.port import Port
 from avheadd.stage import Stage
 from avheadd.units import MILLISECOND, SECOND
@@ -20,7 +20,7 @@ from avheadd.units import MILLISECOND, SECOND
 STALE = SECOND
 MOVING_POSE_EVERY = 20 * MILLISECOND
 RESTING_POSE_EVERY = 50 * MILLISECOND
-PARKED_WITHIN_DEG = 1.0
+RECONNECTING = "The servo controller has stopped answering. If this recurs, check its cable and its power."
 
 
 def _shaft_target(axis: Axis, head_deg: float) -> float:
@@ -82,6 +82,28 @@ class ServoStage(Stage):
         )
         return (self.pose,)
 
+    def park(self, now: int) -> None:
+        self._waiting = None
+        if self.driver.ready:
+            self.driver.park(now)
+            self._expect(self.driver.rest, now)
+
+    @property
+    def parked(self) -> bool:
+        still = self.pose and self._estimate and self.pose.t >= self._estimate.moving_until
+        return bool(still) and math.dist(self.driver.last_known, self.driver.rest) < CLOSE_ENOUGH_DEG
+
+    def faults(self) -> list[str]:
+        stuck = [
+            f"The head is not following its commands: the {name} servo stays away from its target. "
+            + self.driver.stuck_advice
+            for name in self._following.stuck
+        ]
+        return self.driver.faults() + (stuck if self.driver.ready else [RECONNECTING])
+
+    def details(self) -> dict[str, Any]:
+        return {"driver": self.driver.settings.driver, "ignored_commands": self._ignored, **self.driver.details()}
+
     def _expect(self, target: Angles, now: int) -> None:
         """The motors whine before any reading shows it, and the audio stage must know first."""
         if self._estimate and math.dist(target, self._target or self.driver.last_known) > STILL_WITHIN_DEG:
@@ -101,26 +123,3 @@ class ServoStage(Stage):
         if not self.driver.ready:
             self._target = None
         return bool(readings)
-
-    def park(self, now: int) -> None:
-        self._waiting = self._target = None
-        if self.driver.ready:
-            self.driver.park(now)
-
-    @property
-    def parked(self) -> bool:
-        if not self.pose or self.pose.moving:
-            return False
-        offsets = self.pose.pan_deg - self._pan.rest_deg, self.pose.tilt_deg - self._tilt.rest_deg
-        return math.hypot(*offsets) < PARKED_WITHIN_DEG
-
-    def faults(self) -> list[str]:
-        stuck = [
-            f"The head is not following its commands: the {name} servo stays away from its target. "
-            + self.driver.stuck_advice
-            for name in self._following.stuck
-        ]
-        return self.driver.faults() + stuck
-
-    def details(self) -> dict[str, Any]:
-        return {"driver": self.driver.settings.driver, "ignored_commands": self._ignored, **self.driver.details()}

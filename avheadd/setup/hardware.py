@@ -10,6 +10,7 @@ from typing import NoReturn
 from avheadd.audio.devices import find_input
 from avheadd.audio.microphones import Microphones
 from avheadd.config import Config
+from avheadd.config.audio import Audio
 from avheadd.config.servo import Servo
 from avheadd.errors import DeviceError
 from avheadd.servo.last_pose import LastPose
@@ -25,6 +26,16 @@ HUNG_AFTER_S = 45.0  # far longer than any step listens
 HUNG = "The sound card has hung. Unplug it, plug it in again, and try again."
 
 
+def _open_microphones(settings: Audio) -> Microphones:
+    try:
+        card = find_input(settings.device)
+        if max(settings.channels) >= card.channels:
+            check_raw_channels(card, preset_for(card.name))
+        return Microphones(settings)
+    except DeviceError as error:
+        raise DeviceError(" ".join([*card_troubles(), str(error)])) from None
+
+
 class Hardware(Parts):
     """Nothing ends the read of a hung sound card, so `abandon` is then called on another thread to end the process."""
 
@@ -35,17 +46,10 @@ class Hardware(Parts):
     @contextmanager
     def microphones(self, config: Config) -> Iterator[Sensor]:
         assert config.audio
-        try:
-            card = find_input(config.audio.device)
-            if max(config.audio.channels) >= card.channels:
-                check_raw_channels(card, preset_for(card.name))
-            microphones = Microphones(config.audio)
-        except DeviceError as error:
-            raise DeviceError(" ".join([*card_troubles(), str(error)])) from None
         watchdog = threading.Timer(HUNG_AFTER_S, self._abandon, [HUNG])
         watchdog.start()
         try:
-            with closing(microphones):
+            with closing(_open_microphones(config.audio)) as microphones:
                 yield microphones
         finally:
             watchdog.cancel()

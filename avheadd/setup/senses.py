@@ -32,6 +32,23 @@ SURE = 0.5
 SOUND_VOTES, LIGHT_VOTES = 150, 15
 MAJORITY = 0.8
 
+ONE_SIDED = (
+    "Both sounds seemed to come from one side. Quieten the room, and check that the microphones are side by side, not "
+    "one behind the other"
+)
+UNHEARD = (
+    "No clear sound came from the side. Quieten the room, raise the capture gain in alsamixer, and check "
+    "audio.mic_spacing and audio.channels"
+)
+UPSIDE_DOWN = (
+    "The light is seen on the right. If it was on the head's own left, the cameras are upside down: mount them the "
+    "other way up"
+)
+UNSEEN = (
+    "Both cameras must see the light, and didn't. Point it at them with no window or lamp behind it, uncover the "
+    "lenses, and check that they face the same way and are the same way up"
+)
+
 
 def _outputs(sensor: Sensor, stage: Stage, seconds: float) -> Iterator[Message]:
     """Each capture and then what the stage makes of it, for this long by the captures' own times."""
@@ -98,19 +115,9 @@ def check_hearing_sign(checkup: Checkup, config: Config, user: User) -> None:
         checkup.changes["audio.channels"] = config.audio.channels[::-1]
         checkup.found(EARS, "mended", "Left and right were swapped, so audio.channels is turned round")
     elif left == right != 0:
-        checkup.found(
-            EARS,
-            "failed",
-            "Both sounds seemed to come from one side. Quieten the room, and check that the microphones are side by "
-            "side, not one behind the other",
-        )
+        checkup.found(EARS, "failed", ONE_SIDED)
     else:
-        checkup.found(
-            EARS,
-            "failed",
-            "No clear sound came from the side. Quieten the room, raise the capture gain in alsamixer, and check "
-            "audio.mic_spacing and audio.channels",
-        )
+        checkup.found(EARS, "failed", UNHEARD)
 
 
 def check_cameras(checkup: Checkup, config: Config) -> None:
@@ -161,8 +168,6 @@ def check_seeing_sign(checkup: Checkup, config: Config, user: User) -> None:
     if side == 1:
         checkup.found(EYES, "ok", "The light is seen on the left")
     elif side == -1:
-        checkup.found(EYES, "failed", "The light is seen on the right. If it was on the head's own left, the cameras "
-                      "are upside down: mount them the other way up")  # fmt: skip
+        checkup.found(EYES, "failed", UPSIDE_DOWN)
     else:
-        checkup.found(EYES, "failed", "Both cameras must see the light, and didn't. Point it at them, uncover the "
-                      "lenses, and check that they face the same way and are the same way up")  # fmt: skip
+        checkup.found(EYES, "failed", UNSEEN)

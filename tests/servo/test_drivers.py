@@ -88,8 +88,7 @@ def start():
 )
 def test_the_packets_are_the_makers_own(start, driver, packets):
     rig = start(driver, pan=Axis(travel_deg=(-9, 9), speed_deg_s=43.95, acceleration_deg_s2=220, scale=2))
-    rig.turn(0)
-    assert set(map(bytes.fromhex, packets)) <= set(rig.emulator.requests)
+    rig.until(lambda: set(map(bytes.fromhex, packets)) <= set(rig.emulator.requests))
 
 
 @pytest.mark.parametrize(
@@ -209,20 +208,20 @@ def test_a_servo_far_from_an_unknown_travel_is_left_alone(start, driver):
 def test_a_servo_that_answers_but_stays_still_is_reported_until_it_moves(start, driver):
     rig = start(driver)
     rig.turn(70)
-    assert rig.stage.faults() == []
+    rig.until(lambda: rig.stage.faults() == [])
     rig.emulator.servos[2].blocked, rig.gaze = True, (70, 30)
-    rig.until(rig.stage.faults)
+    rig.until(lambda: rig.stage.driver.ready and rig.stage.faults())
     assert "not following its commands: the tilt servo" in rig.stage.faults()[0]
     assert rig.stage.pose.tilt_deg == 0
     rig.emulator.servos[2].blocked = False
     rig.turn(70, 30)
-    assert rig.stage.faults() == []
+    rig.until(lambda: rig.stage.faults() == [])
 
 
 def test_a_maestro_that_clamps_to_its_factory_range_is_reported(start):
     rig = start("maestro")
     rig.emulator.range, rig.gaze = (4 * 992, 4 * 2000), (70, 0)
-    rig.until(rig.stage.faults)
+    rig.until(lambda: rig.stage.driver.ready and rig.stage.faults())
     assert "Min and Max" in rig.stage.faults()[0]
     assert rig.stage.pose.pan_deg == approx(45, abs=0.1)
 
@@ -233,7 +232,7 @@ def test_a_maestro_that_clamps_to_its_factory_range_is_reported(start):
 def test_a_servos_own_alarm_is_passed_on(start, driver, bits, name):
     rig = start(driver)
     rig.emulator.servos[1].error = bits
-    rig.until(rig.stage.faults)
+    rig.until(lambda: rig.stage.driver.ready and rig.stage.faults())
     assert name in rig.stage.faults()[0]
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from avheadd.config.servo import PWM_REACH_DEG
+from avheadd.config.servo import CONTROLLERS, PWM_REACH_DEG
 from avheadd.servo import protocol
 from avheadd.servo.drivers.avhead import to_ticks
 from avheadd.servo.protocol import REPORT, Decoder, Kind, encode
@@ -29,7 +29,8 @@ def test_header_agrees_with_the_codec():
         assert int(value, 0) == (ours[name] if name in ours else getattr(protocol, name)), name
 
 
-def test_the_config_allows_just_the_pulses_that_the_firmware_does():
+def test_the_config_has_the_firmwares_rate_and_reach():
+    assert CONTROLLERS["avhead"].baud == protocol.BAUD
     assert (to_ticks(-PWM_REACH_DEG), to_ticks(PWM_REACH_DEG)) == (protocol.MIN_PULSE, protocol.MAX_PULSE)
 
 

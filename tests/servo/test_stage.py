@@ -131,6 +131,7 @@ def test_a_controller_that_browns_out_in_mid_move_gets_no_backlog_and_no_jump():
         rig.look(pan)
         rig.run(0.1)
     stopped = rig.run(1.1)[0]
+    assert "stopped answering" in rig.stage.faults()[0]
     rig.port.deaf = False
     assert 5 < stopped < 60
     assert rig.run(1)[0] == approx(stopped, abs=0.1)

@@ -43,7 +43,7 @@ def test_the_head_turns_outlives_its_worker_and_parks_gently_on_stopping(chip, s
     assert largest(differences(degrees(chip))) / 0.02 < 243
     before = len(chip.pulses[PAN])
     assert daemon.stop() == 0
-    assert degrees(chip)[-1] == approx(0, abs=0.1)
+    wait_for(lambda: degrees(chip)[-1] == approx(0, abs=0.1))
     assert largest(differences(degrees(chip)[before:])) / 0.02 < 63
     assert LastPose(short_dir / "kept", "avhead").angles == (0, 0)
 

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import numpy as np
@@ -174,6 +176,19 @@ def test_it_leaves_a_running_daemons_devices_alone(tmp_path, start_daemon, monke
     result = avheadd("doctor", "--config", tmp_path / "head.toml")
     assert result.returncode == 1
     assert "Stop it first" in result.stderr
+
+
+@pytest.mark.realtime
+def test_a_hung_sound_card_does_not_hang_the_doctor(tmp_path, pulse):
+    (tmp_path / "head.toml").write_text('[audio]\ndevice = "mic"\nmic_spacing = 0.16\n')
+    impatient = (
+        "from avheadd.setup import hardware; hardware.HUNG_AFTER_S = 1; from avheadd.cli.main import main; main()"
+    )
+    pulse.send_signal(signal.SIGSTOP)
+    command = [sys.executable, "-c", impatient, "doctor", "--config", tmp_path / "head.toml"]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "The sound card has hung" in result.stderr
 
 
 def bursts(path, right_lag):
