@@ -57,10 +57,11 @@ def _head_and_user(args: argparse.Namespace, target: "Target", stack: ExitStack)
         )
     state_dir = Options(target.path).state_dir_for(target.config)
     assert state_dir
+    errors = os.dup(sys.stderr.fileno())  # PortAudio may hang while the real one is muted
 
     def abandon(why: str) -> NoReturn:
         stack.close()
-        print(f"avheadd doctor: {why}", file=sys.stderr, flush=True)
+        os.write(errors, f"avheadd doctor: {why}\n".encode())
         os._exit(1)
 
     hardware = Hardware(target.config, state_dir, abandon)
