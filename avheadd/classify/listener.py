@@ -11,7 +11,10 @@ from avheadd.units import MILLISECOND, SECOND
 
 KEPT = SECOND
 LEAD_IN = 24 * MILLISECOND  # from a sound's onset to its first bearing
-FADED_DB = 20.0
+FADED_DB = 20.0  # below the episode's peak
+PEAK_DECAY_DB_A_SECOND = 2.0
+AUDIBLE_DB = 6.0  # above the background, which is a quantile of the levels in the second before
+BACKGROUND_QUANTILE = 0.3
 
 
 class Episode:
@@ -26,28 +29,34 @@ class Episode:
         self.rate = 0
         self.samples: Floats = np.zeros(0, np.float32)  # the last second's
         self.rows: Floats = np.zeros((0, COLUMNS), np.float32)
+        self._peak_db = self._background_db = -np.inf
 
     @property
     def t_start(self) -> int:
         return max(self.began, self.t - KEPT)
 
     def has_news(self) -> bool:
-        """Whether there has been more than echo or silence since it was last named."""
-        level = levels(self.rows)
+        """Whether there has been more than echo or the room's own noise since it was last named. A source stays
+        listed through its pauses, and they must not be given a name."""
         new = max(round((self.t - self.named) / SECOND / HOP_S), 1)
-        return bool(level[-new:].max() > level.max() - FADED_DB)
+        least_db = max(self._peak_db - FADED_DB, self._background_db + AUDIBLE_DB)
+        return not self.named or bool(levels(self.rows[-new:]).max() > least_db)
 
     def extend(self, blocks: deque[Pcm]) -> None:
-        rate = blocks[-1].rate
-        if rate != self.rate:
-            self.rate, self._analyser, self.samples = rate, Analyser(rate), self.samples[:0]
-        new = b"".join([block.samples for block in blocks if block.t > self.t])
+        starting, latest = blocks[-1].rate != self.rate, blocks[-1]
+        if starting:
+            self.rate, self._analyser, self.samples = latest.rate, Analyser(latest.rate), self.samples[:0]
+        new = b"".join([block.samples for block in blocks if starting or block.t > self.t])
         samples = np.frombuffer(new, np.float32)[self.channel :: 2]
-        if not len(self.samples):
-            samples = samples[-max((blocks[-1].t - self.began) * rate // SECOND, 1) :]
-        self.t = blocks[-1].t
-        self.samples = np.concatenate([self.samples, samples])[-rate:]
-        self.rows = np.concatenate([self.rows, self._analyser.feed(samples)])[-LENGTHS[-1] :]
+        rows = self._analyser.feed(samples)
+        if starting and len(rows):
+            self._background_db = float(np.quantile(levels(rows), BACKGROUND_QUANTILE))
+            since = max((latest.t - self.began) * self.rate // SECOND, 1)
+            samples, rows = samples[-since:], rows[-max(since // self._analyser.hop - 1, 1) :]
+        decayed_db = self._peak_db - PEAK_DECAY_DB_A_SECOND * (latest.t - self.t) / SECOND
+        self.t, self._peak_db = latest.t, float(levels(rows).max(initial=decayed_db))
+        self.samples = np.concatenate([self.samples, samples])[-self.rate :]
+        self.rows = np.concatenate([self.rows, rows])[-LENGTHS[-1] :]
 
 
 class Listener:

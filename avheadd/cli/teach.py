@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from avheadd.messages.base import Message
 
 MAX_LABEL = 64
+SPEECH_ADVICE = "Teach `speech` too, or run `avheadd models fetch`: a talker can pass for one of these sounds."
 Summary = dict[str, dict[str, float]]
 
 
@@ -66,7 +67,10 @@ def run(args: argparse.Namespace) -> int:
             clips = (
                 _read(args.files) if args.files else [_listen(client, args.seconds)] if client and args.label else []
             )
-            _print_summary(_tell(client, args, clips) if client else _write(args, clips), args.json)
+            summary = _tell(client, args, clips) if client else _write(args, clips)
+            _print_summary(summary, args.json)
+            if clips and "speech" not in summary and not args.json:
+                print(SPEECH_ADVICE, file=sys.stderr)
     return 0
 
 

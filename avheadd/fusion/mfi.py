@@ -18,7 +18,7 @@ __all__ = ["MFI", "Decision", "Policy", "StateError"]
 
 Policy = Literal["curious", "paper", "always"]
 NO_VERDICT = Verdict(None, None, 0.0)
-LEAST_NAMED = 0.25  # of a modality's frames; a few names among many unknowns are false alarms
+LEAST_NAMED = 0.5  # of a modality's frames; a few names among more unknowns are false alarms
 
 
 class Decision(NamedTuple):

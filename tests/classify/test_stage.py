@@ -1,12 +1,13 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from avheadd.classify import listener
 from avheadd.classify.notebook import Notebook, unpack
 from avheadd.classify.stage import ClassifyStage
 from avheadd.config import Config
-from avheadd.messages.hearing import Sound
+from avheadd.messages.hearing import Pcm, Sound, Source
 from avheadd.messages.naming import Scores
 from avheadd.messages.requests import Teach
 from avheadd.units import SECOND
@@ -62,3 +63,16 @@ def test_teaching_and_forgetting_take_effect_while_running():
 )
 def test_a_bad_lesson_is_refused_with_the_reason(request_, words):
     assert words in one_source("bark").request(request_).error
+
+
+def test_the_room_is_not_named_while_a_source_that_has_stopped_stays_listed(notebook):
+    rate, block, stage = 16_000, 640, ClassifyStage(Config(), notebook)
+    samples = np.random.default_rng(0).normal(0, 0.001, (4 * rate, 2)).astype(np.float32)
+    samples[rate : rate + rate // 5] *= 6
+    times = []
+    for end in range(block, len(samples), block):
+        t = end * SECOND // rate
+        stage.handle(Sound(t=t, sources=[Source(1, 0.0, 0.0, 1.0)] * (t > SECOND)), t)
+        pcm = Pcm(t=t, rate=rate, first=end - block, samples=samples[end - block : end].tobytes())
+        times += [scores.t / SECOND for scores in stage.handle(pcm, t)]
+    assert times and max(times) < 1.4
