@@ -1,0 +1,1 @@
+"""The fusion process: objects, what is learnt about them, and where to look."""
