@@ -74,7 +74,8 @@ INLINE int stretch_down(growth *spot, int x, int y)
 
 INLINE int fits(const growth *spot)
 {
-    return spot->bounds.right - spot->bounds.left < spot->extent && spot->bounds.bottom - spot->bounds.top < spot->extent;
+    return spot->bounds.right - spot->bounds.left < spot->extent &&
+           spot->bounds.bottom - spot->bounds.top < spot->extent;
 }
 
 /* A bright pixel just outside the bounds, if there is one. */
@@ -86,11 +87,13 @@ INLINE int find_leak(const growth *spot, pixel *leak)
         const int x = side ? outer.right : outer.left, y = side ? outer.bottom : outer.top;
         int i = -1;
         if (y < inner.top || y > inner.bottom)
-            i = first_along(address(frame, outer.left, y), frame->format, outer.right - outer.left + 1, frame->format, spot->level);
+            i = first_along(address(frame, outer.left, y), frame->format, outer.right - outer.left + 1, frame->format,
+                            spot->level);
         if (i >= 0)
             return *leak = (pixel){outer.left + i, y}, 1;
         if (x < inner.left || x > inner.right)
-            i = first_along(address(frame, x, inner.top), frame->stride, inner.bottom - inner.top + 1, frame->format, spot->level);
+            i = first_along(address(frame, x, inner.top), frame->stride, inner.bottom - inner.top + 1, frame->format,
+                            spot->level);
         if (i >= 0)
             return *leak = (pixel){x, inner.top + i}, 1;
     }
@@ -114,10 +117,11 @@ INLINE int trace(spots_frame frame, int format, pixel peak, int extent, uint8_t 
     frame.format = format; /* now a constant */
     const uint8_t *at = address(&frame, peak.x, peak.y);
     /* One side may run into a neighbour. */
-    found->floor = second_highest(floor_along(at, -format, least(peak.x, extent), format, noise_margin),
-                                  floor_along(at, format, least(frame.width - 1 - peak.x, extent), format, noise_margin),
-                                  floor_along(at, -frame.stride, least(peak.y, extent), format, noise_margin),
-                                  floor_along(at, frame.stride, least(frame.height - 1 - peak.y, extent), format, noise_margin));
+    found->floor =
+        second_highest(floor_along(at, -format, least(peak.x, extent), format, noise_margin),
+                       floor_along(at, format, least(frame.width - 1 - peak.x, extent), format, noise_margin),
+                       floor_along(at, -frame.stride, least(peak.y, extent), format, noise_margin),
+                       floor_along(at, frame.stride, least(frame.height - 1 - peak.y, extent), format, noise_margin));
     found->peak = brightness_at(at, format);
     /* This floor lies lower in the noise than the cells' maxima do. */
     if (found->peak - found->floor < margin_over(found->floor, noise_margin + noise_margin / 2))

@@ -8,6 +8,8 @@
 enum { CELL = 8, SEEDS_MAX = 1024 };
 enum { SMALL_EXTENT = 40, WIDE_EXTENT = 128 }; /* pixels across the largest spot sought from fine cells, and coarse */
 
+enum { REFINED_EXTENT = 26, SKIRT_MAX = 19 }; /* wider spots have pixels enough for the plain centroid */
+
 typedef struct {
     int x, y;
 } pixel;
@@ -25,6 +27,14 @@ typedef struct {
     box bounds; /* of what is above half the contrast */
     int peak, floor;
 } outline;
+
+/* The background, `skirt` pixels outside a spot's bounds. */
+typedef struct {
+    int skirt;
+    float mean;
+    int low, high;
+    int uneven; /* by more than noise */
+} rim;
 
 INLINE int least(int a, int b) { return a < b ? a : b; }
 INLINE int most(int a, int b) { return a > b ? a : b; }
@@ -74,8 +84,9 @@ int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspa
 /* Whether the peak belongs to a spot of at most `extent` pixels across. */
 int spots_outline(const spots_frame *frame, pixel peak, int extent, uint8_t noise_margin, outline *found);
 
-/* Fills in all but the strength. */
+/* Fills in all but the strength, with the two steps below it. */
 void spots_measure(const spots_frame *frame, const outline *shape, uint8_t noise_margin, spots_spot *spot);
+void spots_centre(spots_frame frame, const outline *shape, rim outside, spots_spot *spot);
 void spots_colour(spots_frame frame, box around, spots_spot *spot);
 
 #endif

@@ -92,7 +92,8 @@ INLINE box heart(box area)
     return (box){area.left + across, area.top + down, area.right - across, area.bottom - down};
 }
 
-/* In the square of up to CELL pixels from a corner. The value stands above the place in one key, so nothing branches. */
+/* In the square of up to CELL pixels from a corner. The value stands above the place in one key, so nothing branches.
+ */
 INLINE pixel brightest_from(const spots_frame *frame, int left, int top, int side)
 {
     const int columns = least(side, frame->width - left), rows = least(side, frame->height - top);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SPOTS_MAX = 256 };
+enum { SPOTS_MAX = 128 };
 enum { SPOTS_GREY = 1, SPOTS_YUYV = 2, SPOTS_BGR = 3 }; /* also the bytes in a pixel */
 
 typedef struct {
@@ -19,10 +19,11 @@ typedef struct {
     float x, y;
     float radius;     /* of a disc with the area that is above half the contrast */
     float elongation; /* length over width */
-    float edge;       /* pixels over which it falls from three quarters of the contrast to a quarter */
+    float edge;       /* pixels over which it falls from three quarters of the contrast to half */
     float contrast;   /* of the peak over the background, in grey levels */
     float background;
-    float crowding;   /* how far its brightest surroundings rise toward the peak */
+    float peak;             /* the brightest of red, green and blue at its centre */
+    float crowding;         /* how far its brightest surroundings rise toward the peak */
     float red, green, blue; /* the light that it adds to the background, in any unit */
     float strength;
     int cut; /* by the frame's edge, so that its centre and size are unknown */

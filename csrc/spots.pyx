@@ -1,5 +1,5 @@
-# distutils: sources = csrc/spot_search.c csrc/spot_cells.c csrc/spot_outline.c csrc/spot_measure.c csrc/spot_colour.c
-# distutils: depends = csrc/spots.h csrc/spot_parts.h
+# distutils: sources = csrc/spot_search.c csrc/spot_cells.c csrc/spot_outline.c csrc/spot_measure.c csrc/spot_centre.c csrc/spot_colour.c
+# distutils: depends = csrc/spots.h csrc/spot_parts.h csrc/spot_lanes.h
 """Bright spots of a frame, in one pass and with no threshold to set."""
 
 cimport cython
@@ -22,7 +22,7 @@ cdef extern from "spots.h" nogil:
         int width, height, format
 
     ctypedef struct spots_spot:
-        float x, y, radius, elongation, edge, contrast, background, crowding, red, green, blue, strength
+        float x, y, radius, elongation, edge, contrast, background, peak, crowding, red, green, blue, strength
         int cut
 
     size_t spots_workspace_size(int width, int height)
@@ -39,9 +39,9 @@ class LayoutError(ValueError):
 
 
 @cython.final
-@cython.freelist(256)
+@cython.freelist(128)
 cdef class Spot:
-    cdef readonly float x, y, radius, elongation, edge, contrast, background, crowding, red, green, blue, strength
+    cdef readonly float x, y, radius, elongation, edge, contrast, background, peak, crowding, red, green, blue, strength
     cdef readonly bint cut
 
     def __repr__(self):
@@ -53,7 +53,7 @@ cdef Spot wrap(const spots_spot *found):
     spot.x, spot.y, spot.radius, spot.elongation = found.x, found.y, found.radius, found.elongation
     spot.edge, spot.contrast, spot.background = found.edge, found.contrast, found.background
     spot.crowding, spot.strength, spot.cut = found.crowding, found.strength, found.cut
-    spot.red, spot.green, spot.blue = found.red, found.green, found.blue
+    spot.red, spot.green, spot.blue, spot.peak = found.red, found.green, found.blue, found.peak
     return spot
 
 

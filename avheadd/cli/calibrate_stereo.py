@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from avheadd.calibration import CalibrationError
+from avheadd.cli.calibrate_shared import conclude, say, target_of
 from avheadd.cli.common import length, print_json, printable, progress_bar
 
 if TYPE_CHECKING:
@@ -75,9 +76,9 @@ def _board(args: argparse.Namespace) -> "Board":
 def _write_board(args: argparse.Namespace) -> int:
     from avheadd.calibration.stereo.board import write_board
 
-    paper = write_board(_board(args), args.write_board)
+    paper = write_board(_board(args), args.write_board, args.force)
     if args.json:
-        print_json({"board": str(args.write_board), "paper": paper})
+        print_json({"board": str(args.write_board, args.force), "paper": paper})
     else:
         print(f"Wrote {args.write_board}. Print it on {paper} paper at 100%, not fitted to the page.")
         print("Fix it to something flat and stiff, and measure the squares for --square.")
@@ -87,7 +88,6 @@ def _write_board(args: argparse.Namespace) -> int:
 def _import(args: argparse.Namespace) -> int:
     from avheadd.calibration.stereo.importing import import_stereo
     from avheadd.calibration.stereo.pair import BASELINES
-    from avheadd.cli.calibrate import target_of
     from avheadd.config.video import Video
 
     if args.baseline:
@@ -102,7 +102,6 @@ def _import(args: argparse.Namespace) -> int:
 
 def _chessboard(args: argparse.Namespace) -> int:
     from avheadd.calibration.stereo.fitting import fit_stereo
-    from avheadd.cli.calibrate import target_of
 
     board, target = _board(args), target_of(args, "chessboard")
     video = _video(target)
@@ -135,7 +134,6 @@ def _from_folder(board: "Board", folder: Path) -> tuple[list["View"], tuple[int,
 def _from_cameras(board: "Board", target: "Target") -> tuple[list["View"], tuple[int, int], list[str]]:
     from avheadd.calibration.session import open_session
     from avheadd.calibration.stereo.live import Collector
-    from avheadd.cli.calibrate import say
     from avheadd.messages.seeing import Frames
 
     if not _video(target):
@@ -179,7 +177,6 @@ def _conclude(
     words: list[str],
     notes: list[str],
 ) -> int:
-    from avheadd.cli.calibrate import conclude
 
     notes = [*map(printable, notes), *_consequences(target, stereo)]
     baseline, (width, height) = math.hypot(*stereo.translation), stereo.size

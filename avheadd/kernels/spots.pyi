@@ -10,9 +10,10 @@ class Spot:
     y: float
     radius: float  # of a disc with the area that is above half the contrast
     elongation: float  # length over width
-    edge: float  # pixels over which it falls from three quarters of the contrast to a quarter
+    edge: float  # pixels over which it falls from three quarters of the contrast to half
     contrast: float  # of the peak over the background, in grey levels
     background: float
+    peak: float  # the brightest of red, green and blue at its centre
     crowding: float  # 0 to 1: how far its brightest surroundings rise toward the peak
     cut: bool  # by the frame's edge, so that its centre and size are unknown
     red: float  # the light that it adds to the background, in any unit

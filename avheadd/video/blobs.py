@@ -20,7 +20,7 @@ def find_blobs(image: NDArray[np.uint8]) -> list[Spot]:
     """The bright spots of a grey `(h, w)`, YUYV `(h, w, 2)` or BGR `(h, w, 3)` frame, strongest first.
 
     Each has `.x` and `.y`, in pixels from the centre of the top left one. A spot is whatever stands clear of its own
-    surroundings and of the noise, up to 128 pixels across, so there is no threshold. At most 256 are returned.
+    surroundings and of the noise, up to 128 pixels across, so there is no threshold. At most 128 are returned.
     """
     try:
         return _thread.scan(image)

@@ -14,7 +14,6 @@ _ROW_TOLERANCE = math.radians(0.6)  # a fresh calibration leaves about 0.25 degr
 _FRAMES_KEPT = 30
 _FRAMES_AGREEING = 20
 _CLEAR_CONTRAST = 20
-_CLEAR_LIKENESS = 0.3
 _PROBE_BYTES = 2048
 _BLANK_PERIOD = 12  # a picture of one colour repeats after this many bytes, in any format
 
@@ -48,7 +47,7 @@ class Alignment:
         self.row_error = 0.0  # the latest, in radians
 
     def see(self, pairs: list[Pair]) -> None:
-        clear = [p for p in pairs if p.unlikeness < _CLEAR_LIKENESS and p.left.spot.contrast >= _CLEAR_CONTRAST]
+        clear = [p for p in pairs if p.is_clear and p.left.spot.contrast >= _CLEAR_CONTRAST]
         if not clear:
             return
         self.row_error = median_low([abs(pair.row_error) for pair in clear])

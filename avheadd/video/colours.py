@@ -26,6 +26,11 @@ def colour_name(tint: Vector) -> str:
     return _HUE_NAMES[bisect(_HUE_ENDS_DEG, 360 * hue)] if vivid else "white"
 
 
+def is_vivid(tint: Vector) -> bool:
+    """Of a colour that neither daylight nor a lamp has."""
+    return min(tint) <= (1 - _VIVID) * max(tint) and not is_warm(tint)
+
+
 def is_warm(tint: Vector) -> bool:
     """As a lamp is. An amber LED has less blue still."""
     red, green, blue = tint

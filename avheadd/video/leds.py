@@ -3,7 +3,9 @@
 import math
 
 from avheadd.kernels.spots import Spot
-from avheadd.video.colours import is_warm
+from avheadd.video.colours import is_vivid, is_warm
+from avheadd.video.looks import is_burnt_out, is_crowded, is_wide, stands_alone
+from avheadd.video.sightings import Sighting
 from avheadd.video.tracks import Track
 
 WIDEST_SOURCE = 0.03  # metres
@@ -11,15 +13,12 @@ WIDEST_GLARE = 0.14  # of the brightest torch
 WIDEST_WARM = 0.045  # of a fixed light of a lamp's colour, glare included
 OVERHEAD = 1.1  # metres above the head
 
-_GLARE_EDGES = 3.0  # the glare round a burnt-out point reaches about this many times the width of its edge
+_GLARE_EDGES = 7.5  # the glare round a burnt-out point reaches about this many times the width of its edge
 _LEAST_GLARE_PX = 2.5
-_WIDE_PX = 15.0  # radius; a point looks wider than this only by its glare, which has a soft edge
-_HARD_EDGES = 10.0  # radius over edge
-_ROUND_PX = 2.5  # more length than width
+_SPECK_PX = 4.0  # radius
+_ROUND_PX, _ROUND_SHARE = 2.5, 0.15  # more length than width
 _LONG = 1.8  # elongation; beyond this, only its motion can explain its shape
 _SMEAR_SLACK_PX = 4.0
-_BURNT_OUT = 232  # white is 235 on a limited-range camera
-_EVEN, _CROWDED = 0.125, 0.5  # crowding
 
 _FOR, _HESITANT, _UNSURE, _AGAINST = 1.0, 0.33, 0.0, -1.0
 _SMOOTHING = 0.25
@@ -30,48 +29,52 @@ _DOUBT = 0.02  # for each frame that is unsure
 def judge(track: Track, focal: float) -> bool:
     """Whether it is an LED. Each picture has a vote, so that one odd frame changes nothing."""
     pair = track.light.pair
-    left, right = _vote(track, pair.left.spot, focal), _vote(track, pair.right.spot, focal)
-    if left or right:
-        vote = _AGAINST if _AGAINST in (left, right) else (left + right) / 2
+    left, right = _vote(track, pair.left, focal), _vote(track, pair.right, focal)
+    vote = min(left, right)
+    if vote == _UNSURE and track.is_led:  # one clear picture is enough to keep an LED, though not to find one
+        vote = max(left, right)
+    if vote:
         track.likeness += _SMOOTHING * (vote - track.likeness)
-    elif track.likeness > 0:
+    elif track.likeness > -_CONVINCED:
         track.likeness -= _DOUBT
     track.is_led = track.likeness > (0 if track.is_led else _CONVINCED)
     return track.is_led
 
 
-def _vote(track: Track, spot: Spot, focal: float) -> float:
+def _vote(track: Track, sighting: Sighting, focal: float) -> float:
     """Unsure when a smear or a bright neighbour spoils the measure."""
-    metres_a_pixel = 1 / (focal * track.light.uvd[2])
+    spot, metres_a_pixel = sighting.spot, 1 / (focal * track.light.uvd[2])
     across_px = 2 * spot.radius / math.sqrt(spot.elongation)
-    smear_px = across_px * (spot.elongation - 1)
-    wide, long, crowded = spot.radius > _WIDE_PX, spot.elongation > _LONG, spot.crowding > _CROWDED
-    if (
-        across_px * metres_a_pixel > WIDEST_GLARE
-        or (wide and spot.radius > _HARD_EDGES * spot.edge)
-        or (long and smear_px > _SMEAR_SLACK_PX + focal * track.stride)
-    ):
+    smear_px, width, long = across_px * (spot.elongation - 1), across_px * metres_a_pixel, spot.elongation > _LONG
+    if width > WIDEST_GLARE or (long and smear_px > _SMEAR_SLACK_PX + focal * track.stride):
         return _AGAINST
-    clean = smear_px < _ROUND_PX and spot.crowding < _EVEN
-    glare_px = max(_GLARE_EDGES * spot.edge * (clean and _is_burnt_out(spot)), _LEAST_GLARE_PX)
-    if (across_px - 2 * glare_px) * metres_a_pixel > WIDEST_SOURCE:
-        return _AGAINST if clean else _UNSURE
-    if (wide or long) and (crowded or track.frames == 1):
+    smeared, alone, burnt_out = (
+        smear_px > max(_ROUND_PX, _ROUND_SHARE * across_px),
+        stands_alone(spot),
+        is_burnt_out(spot),
+    )
+    glare_px = max(_GLARE_EDGES * spot.edge if burnt_out and not smeared else 0, _LEAST_GLARE_PX)
+    if width - 2 * glare_px * metres_a_pixel > WIDEST_SOURCE:
+        return _AGAINST if alone and not smeared else _UNSURE
+    if (long and is_crowded(spot)) or ((long or is_wide(spot)) and track.frames == 1):
         return _UNSURE
-    if track.moved or not (track.colour == "white" or is_warm(track.tint)):
+    signs = track.moved + (alone and not (smeared and sighting.among_many)) + burnt_out
+    if signs < (2 if sighting.among_many else 1):
+        return _UNSURE
+    if track.moved or is_vivid(track.tint):
         return _FOR
-    return _UNSURE if crowded or smear_px > _ROUND_PX else _vote_on_fixed_white(track, spot, across_px * metres_a_pixel)
+    return (
+        _UNSURE
+        if smeared or (is_crowded(spot) and spot.radius < _SPECK_PX)
+        else _vote_on_fixed_white(track, spot, width)
+    )
 
 
 def _vote_on_fixed_white(track: Track, spot: Spot, width: float) -> float:
     """Small as it is, it might be a pale object, a ceiling spot or a little lamp."""
-    shines = _is_burnt_out(spot) or spot.contrast > spot.background
+    shines = is_burnt_out(spot) or spot.contrast > spot.background
     if not shines or track.light.place[2] > OVERHEAD:
         return _AGAINST
     if width > WIDEST_WARM:
         return _AGAINST if is_warm(track.tint) else _HESITANT
     return _FOR
-
-
-def _is_burnt_out(spot: Spot) -> bool:
-    return spot.background + spot.contrast >= _BURNT_OUT

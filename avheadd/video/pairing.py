@@ -13,6 +13,8 @@ _ROW_SEARCH = math.radians(4)  # wide enough for cameras that are uncalibrated, 
 _ROW_SCALE = math.radians(0.5)
 _DEPTH_SCALE = 0.5  # metres
 _BEHIND_COST = 2.0  # rays that part still pair, as that is how swapped cameras show
+_ALIKE = 0.3  # unlikeness
+_CLEAR = 0.33  # crowding
 _BEHIND = math.radians(0.25)
 
 
@@ -28,6 +30,12 @@ class Pair:
     @property
     def behind(self) -> bool:
         return self.disparity < -_BEHIND
+
+    @property
+    def is_clear(self) -> bool:
+        """Surely one light."""
+        left, right = self.left.spot, self.right.spot
+        return self.unlikeness < _ALIKE and max(left.crowding, right.crowding) < _CLEAR
 
 
 def pair_up(lefts: list[Sighting], rights: list[Sighting], baseline: float) -> list[Pair]:

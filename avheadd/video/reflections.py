@@ -16,6 +16,7 @@ _TELLING = math.radians(3)  # a move large enough to test
 _MIRRORED, _INDEPENDENT = 0.4, 0.75  # the error, as a share of the move
 _SMOOTHING = 0.3
 _SETTLED_FRAMES = 2  # the depth of a moving light is poor at first
+_YOUNG_FRAMES = 10  # too few to show that it stays put
 _DEPTH_WEIGHT = 0.2  # depth is much less certain than bearing
 
 
@@ -71,7 +72,7 @@ class Reflections:
         """Until they move. A source that has been moving will soon settle it."""
         lit_together = abs(source.born - image.born) < _TOGETHER and source.born != self._first_t
         drop = source.light.place[2] - image.light.place[2]
-        moving = source.moved and (image.moved or image.born > source.born)
+        moving = source.moved and (image.moved or image.born > source.born or image.frames < _YOUNG_FRAMES)
         return lit_together or moving or drop > _BENEATH * math.dist(source.light.place, image.light.place)
 
 

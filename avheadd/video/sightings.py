@@ -8,16 +8,18 @@ from avheadd.kernels.spots import Scanner, Spot
 from avheadd.messages.base import Vector
 from avheadd.messages.seeing import Image
 from avheadd.units import SECOND
-from avheadd.video.colours import tint_of
+from avheadd.video.colours import is_vivid, tint_of
+from avheadd.video.looks import could_be_a_point, is_burnt_out, is_crowded
 from avheadd.video.matching import match_greedily
 from avheadd.video.space import Placement, between
 
 Pixel = tuple[float, float]
 
-MOST_SIGHTINGS = 24
+MOST_SIGHTINGS = 16
 UNLIKE = 1.0  # the `unlikeness` beyond which two sightings are of different lights
 
-_LONGEST_SMEAR = 12.0  # elongation
+_EXPECTED_PX = 8.0
+_BUSY_SPOTS = 30
 _FASTEST = math.radians(240) / SECOND  # that a light is followed from one frame to the next
 _LONGEST_GAP = SECOND // 4
 
@@ -29,6 +31,7 @@ class Sighting:
     u: float  # x/z and y/z of its ray, in the head's optical axes
     v: float
     bearing: Vector  # the ray as it was captured, as a unit vector in the base frame
+    among_many: bool  # the picture is full of specks and glints, any of which may look like a light
 
 
 def unlikeness(one: Sighting, other: Sighting) -> float:
@@ -37,6 +40,12 @@ def unlikeness(one: Sighting, other: Sighting) -> float:
     size, contrast = math.log(a.radius / b.radius), math.log(a.contrast / b.contrast)
     peak = math.log((a.background + a.contrast) / (b.background + b.contrast))  # alike on unlike backgrounds
     return 1.5 * size**2 + 0.5 * min(contrast**2, (3 * peak) ** 2) + 1.5 * math.dist(one.tint, other.tint) ** 2
+
+
+def _stands_out(spot: Spot, expected: list[Pixel], busy: bool) -> bool:
+    if not is_crowded(spot) or (is_burnt_out(spot) and (not busy or is_vivid(tint_of(spot)))):
+        return True
+    return any(math.dist(pixel, (spot.x, spot.y)) < _EXPECTED_PX + spot.radius for pixel in expected)
 
 
 class Watcher:
@@ -52,14 +61,16 @@ class Watcher:
     def look(self, image: Image, placement: Placement, expected: list[Pixel]) -> None:
         """A light right beside a brighter one is found only where it is `expected`."""
         found = self._scanner.scan(image.array(), expected)
-        spots = [spot for spot in found if not spot.cut and spot.elongation < _LONGEST_SMEAR][:MOST_SIGHTINGS]
+        busy = len(found) > _BUSY_SPOTS
+        spots = [spot for spot in found if could_be_a_point(spot) and _stands_out(spot, expected, busy)][
+            :MOST_SIGHTINGS
+        ]
         self._before, self._t_before, self._t = self.sightings, self._t, image.t
         self.sightings = []
-        if spots:
-            for spot, (u, v) in zip(spots, self._eye.undistort([(s.x, s.y) for s in spots]).tolist(), strict=True):
-                forward = 1 / math.hypot(1, u, v)
-                bearing = placement.turned(forward, -u * forward, -v * forward)
-                self.sightings.append(Sighting(spot, tint_of(spot), u, v, bearing))
+        for spot, (u, v) in zip(spots, self._eye.undistort([(s.x, s.y) for s in spots]).tolist(), strict=True):
+            forward = 1 / math.hypot(1, u, v)
+            bearing = placement.turned(forward, -u * forward, -v * forward)
+            self.sightings.append(Sighting(spot, tint_of(spot), u, v, bearing, busy))
 
     def rewind(self, t: int, placement: Placement) -> None:
         """Moves each ray back to `t`. The pose accounts for the head's turn. The last picture accounts for the rest:

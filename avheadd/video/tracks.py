@@ -84,7 +84,9 @@ class Track:
         self.tint = between(self.tint, light.tint, weight)
         self.flux += weight * (light.flux - self.flux)
         self.colour = colour_name(self.tint)
-        self._anchor = (self._anchor or light.bearing) if head_still else None
+        # A track may hop between the specks of a texture, which is no motion.
+        telling = head_still and light.pair.is_clear and t - self._seen_before < _COASTING
+        self._anchor = (self._anchor or light.bearing) if telling else None
         if self._anchor and math.dist(self._anchor, light.bearing) > _MOVED:
             self.moved = True
 

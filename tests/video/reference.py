@@ -27,8 +27,8 @@ def measure(frame, floor, peak):
     centre = np.array([np.average(np.arange(share.shape[1 - axis]), weights=weights.sum(axis)) for axis in (0, 1)])
     if max(width, height) <= REFINED_EXTENT:
         centre = best_match(share, centre, np.array([width, height]) / 2 + 3 + min(width, height) // 2)
-    quarter, half, three_quarters = (np.sqrt((4 * share - step).clip(0, 1).sum() / np.pi) for step in (0.5, 1.5, 2.5))
-    return Measured(tuple(centre), half, quarter - three_quarters)
+    half, three_quarters = (np.sqrt((4 * share - step).clip(0, 1).sum() / np.pi) for step in (1.5, 2.5))
+    return Measured(tuple(centre), half, half - three_quarters)
 
 
 def best_match(light, near, reach):

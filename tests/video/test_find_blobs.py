@@ -90,7 +90,7 @@ def test_strongest_first_and_a_hot_pixel_last(rng):
     assert places(find_blobs(exposed(light, rng))) == [pytest.approx(place, abs=0.2) for place in expected]
 
 
-def test_finds_each_of_many_and_stops_at_256(rng):
+def test_finds_each_of_many_and_stops_at_128(rng):
     grid = [(x + 0.3, y + 0.6) for x in range(30, 620, 50) for y in range(30, 460, 50)]
     spots = find_blobs(exposed(10 + sum(glow((480, 640), x, y, 150, 1.5) for x, y in grid), rng))
     assert len(spots) == len(grid)
@@ -99,7 +99,7 @@ def test_finds_each_of_many_and_stops_at_256(rng):
     stars[12::24, 12::24] = 100
     stars[1068, 1908] = 200
     spots = find_blobs(stars)
-    assert (len(spots), places(spots)[0]) == (256, (1908, 1068))
+    assert (len(spots), places(spots)[0]) == (128, (1908, 1068))
 
 
 @pytest.mark.parametrize("format", ["yuyv", "bgr"])

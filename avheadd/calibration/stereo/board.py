@@ -42,7 +42,7 @@ class Board:
     @property
     def points(self) -> Array:
         across, down = np.meshgrid(*map(np.arange, self.corners))
-        return np.stack([across.ravel(), down.ravel(), np.zeros(across.size)], axis=1) * self.square
+        return np.column_stack([self.square * across.ravel(), self.square * down.ravel(), np.zeros(across.size)])
 
     def find(self, picture: Grey) -> Array | None:
         scale = min(1.0, _SEARCH_WIDTH / picture.shape[1])
@@ -85,7 +85,7 @@ class Board:
         )
 
 
-def write_board(board: Board, path: Path) -> str:
+def write_board(board: Board, path: Path, overwrite: bool = False) -> str:
     """A PDF at true size. Returns the paper that it needs."""
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
@@ -108,8 +108,8 @@ def write_board(board: Board, path: Path) -> str:
     caption = f"--chessboard {board} --square {1000 * board.square:g}mm, if the pattern is {1000 * extent[0]:g} mm wide"
     axes.text(left, bottom - 0.75 * _MARGIN, caption, fontsize=7, color="grey")
     try:
-        with path.open("xb") as file:
+        with path.open("wb" if overwrite else "xb") as file:
             figure.savefig(file, format="pdf")
     except FileExistsError:
-        raise CalibrationError(f"{path} exists already. Choose another name, or remove it.") from None
+        raise CalibrationError(f"{path} exists already. Choose another name, or add --force.") from None
     return paper

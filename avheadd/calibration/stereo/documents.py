@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -108,7 +109,7 @@ def _arrays(path: Path) -> dict[str, Any]:
 
 
 def _parse(text: str, suffix: str) -> Any:
-    text = text.strip()
+    text = "\n".join(unicodedata.normalize("NFKC", text).strip().splitlines())
     if text.startswith("<"):
         return _element(ElementTree.fromstring(text))
     if suffix == ".json":

@@ -51,8 +51,10 @@ class CameraPair:
         left, right, rotation, translation = self.first, self.second, self.rotation, self.translation
         if self.swapped:
             left, right, rotation, translation = right, left, rotation.T, -rotation.T @ translation
-        turn = tuple(cv2.Rodrigues(rotation)[0].ravel().tolist())
+        x, y, z = cv2.Rodrigues(rotation)[0].ravel().tolist()
         try:
-            return Stereo(size=size, rotation=turn, translation=tuple(translation.tolist()), left=left, right=right)
+            return Stereo(
+                size=size, rotation=(x, y, z), translation=tuple(translation.tolist()), left=left, right=right
+            )
         except ValueError:
             raise CalibrationError("The cameras don't face the same way. Mount them upright and parallel.") from None
