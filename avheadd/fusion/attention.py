@@ -66,9 +66,10 @@ class Attention:
             return False
         if not look.complete:
             return dwelt > self._share
-        if rival.owed_a_look or now - look.target.met > LEAST_DWELL or not wants_a_look(look.target, look.target.met):
+        if rival.owed_a_look or not wants_a_look(look.target, look.target.met):
             return dwelt > LEAST_DWELL
-        return dwelt > self._share
+        has_the_floor = now - rival.met < LAPSE < now - look.target.met
+        return dwelt > (self._share // 3 if has_the_floor else self._share) and now - rival.met < LEAST_DWELL
 
     def _idle(self, now: int) -> bool:
         look = self.look

@@ -1,6 +1,5 @@
 """Keeps the head from chasing its own motors, should the audio stage take them for a source."""
 
-import math
 from bisect import bisect_left
 
 from avheadd.fusion.body import Cone
@@ -21,28 +20,34 @@ class Motors:
 
     def __init__(self) -> None:
         self._loud: list[int] = []  # the times when they ran
+        self._panned = 0  # the last time that the pan motor did
         self._pose: Pose | None = None
         self._suspects: dict[int, Cone] = {}  # each one's first bearing
 
     def follow(self, pose: Pose) -> None:
         last, self._pose = self._pose, pose
-        if last and pose.moving:
-            step = math.hypot(pose.pan_deg - last.pan_deg, pose.tilt_deg - last.tilt_deg)
-            if not last.moving or step * SECOND > AUDIBLE_DEG_S * (pose.t - last.t):
-                self._loud.append(pose.t)
-                del self._loud[:-KEPT]
+        if not (last and pose.moving):
+            return
+        audible = AUDIBLE_DEG_S * (pose.t - last.t) / SECOND
+        pan, tilt = abs(pose.pan_deg - last.pan_deg), abs(pose.tilt_deg - last.tilt_deg)
+        if not last.moving or max(pan, tilt) > audible:
+            self._loud.append(pose.t)
+            del self._loud[:-KEPT]
+        if pan > audible:
+            self._panned = pose.t
 
     def ran(self, since: int, until: int) -> bool:
         index = bisect_left(self._loud, since)
         return index < len(self._loud) and self._loud[index] < until
 
-    def heard_in(self, cone: Cone, heard_at: int) -> bool:
-        """Whether they are in the sound behind a bearing, which goes up to `heard_at`."""
-        return self.ran(cone.t - AFTER, heard_at + BEFORE)
+    def spoil(self, cone: Cone, heard_at: int, sure: bool) -> bool:
+        """Whether to ignore a bearing, whose sound goes up to `heard_at`. One with the motors in it is worth the risk
+        only if it is `sure` and tells where a turn is taking the head."""
+        return self._heard_in(cone, heard_at) and not (sure and self._panned > cone.t - AFTER)
 
     def explain(self, source: int, cone: Cone, heard_at: int) -> bool:
         """Whether a source that isn't known yet could be the motors."""
-        if self.heard_in(cone, heard_at):
+        if self._heard_in(cone, heard_at):
             first = self._suspects.setdefault(source, cone)
             turned = abs(wrap_deg(cone.facing_deg - first.facing_deg)) > TELLING_TURN_DEG
             if not (turned and abs(cone.sine - first.sine) > TELLING_SINE):
@@ -53,3 +58,6 @@ class Motors:
     def forget(self) -> None:
         """Call this in silence."""
         self._suspects.clear()
+
+    def _heard_in(self, cone: Cone, heard_at: int) -> bool:
+        return self.ran(cone.t - AFTER, heard_at + BEFORE)

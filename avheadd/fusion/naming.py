@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from avheadd.fusion import pairing
-from avheadd.fusion.mfi import MFI
+from avheadd.fusion.mfi import MFI, Decision
 from avheadd.fusion.surroundings import Surroundings
 from avheadd.fusion.things import STEADY_SLACK_DEG, Place, Voice
 from avheadd.messages.naming import Scores
@@ -14,6 +14,7 @@ SOUNDING_FRAME = 100 * MILLISECOND
 SILENT_FRAME = 500 * MILLISECOND
 LONGEST_ENCOUNTER = 10 * SECOND
 OUTSIDE_OPINION_LASTS = 3 * SECOND
+FADE = 200 * MILLISECOND  # a sound lasts about this long after the evidence for its last bearing
 TALKED_OVER = 500 * MILLISECOND
 CLASSIFIER_LASTS = 60 * SECOND
 
@@ -68,7 +69,7 @@ class Naming:
             self._namer = scores.classifier, now
         elif namer not in ("", scores.classifier) and now - named < CLASSIFIER_LASTS:
             return  # one classifier's "unknown" doesn't speak for another that knows
-        if (voice := self._voice_for(scores)) and not self._talked_over(voice, scores):
+        if (voice := self._voice_for(scores)) and not self._outdated(voice, scores):
             self._name(voice, scores, now)
 
     def _name(self, voice: Voice, scores: Scores, now: int) -> None:
@@ -79,9 +80,9 @@ class Naming:
             encounter.dissent += 1
             if encounter.dissent < LEAST_DISSENT:
                 return
-            self._conclude(voice, encounter)
-            encounter = self._encounters[voice] = _Encounter(now)
-            voice.faced, voice.found, voice.searched = 0, False, False
+            encounter = self._renew(voice, now)
+            self._surroundings.leave(voice)
+            voice.faced, voice.searched = 0, False
         encounter.named, encounter.dissent = True, 0
         self._observe(voice, scores.scores, None, now)
 
@@ -96,10 +97,10 @@ class Naming:
         foremost = self._surroundings.foremost
         return foremost if foremost in heard else max(heard, key=overlap, default=None)
 
-    def _talked_over(self, voice: Voice, scores: Scores) -> bool:
-        """What was classified is mostly another sound, which began after this one had stopped."""
+    def _outdated(self, voice: Voice, scores: Scores) -> bool:
+        """What was classified came after the voice had stopped: the background, or mostly a later sound."""
         later = (other for other in self._surroundings.voices if voice.cone.t < other.onset < scores.t)
-        return scores.t - voice.cone.t > TALKED_OVER and any(later)
+        return scores.t_start - voice.cone.t > FADE or (scores.t - voice.cone.t > TALKED_OVER and any(later))
 
     def _score_look(self, scores: Scores, facing: Voice | Place | None, now: int) -> None:
         """Without a source, the scores are about what the head is looking at, or else the most lasting light."""
@@ -133,28 +134,44 @@ class Naming:
         if encounter.place and encounter.place is not voice.place:
             self._mfi.unsee(voice)
             encounter.place, encounter.agreement, voice.decision = None, 0, None
-        if not encounter.named and now - voice.began >= NAMING_WAIT:
+        if not encounter.named and now - encounter.began >= NAMING_WAIT:
             encounter.named = True
             self._observe(voice, {}, None, now)
         elif voice.decision is None:
             self._observe(voice, None, None, now)
-        place = voice.seen_at
-        # A light that is only near the bearing must not spare the look that would tell whether it is the source.
-        if place and now - place.named >= SOUNDING_FRAME and (voice.faced or pairing.in_line(voice, place)):
+        if (place := voice.seen_at) and encounter.named and now - place.named >= SOUNDING_FRAME:
+            self._show(voice, place, encounter, now)
+        if now - encounter.began > LONGEST_ENCOUNTER and now - voice.met < FADE:
+            self._renew(voice, now)
+
+    def _show(self, voice: Voice, place: Place, encounter: _Encounter, now: int) -> None:
+        """A light that is only near the bearing must not spare the look that would tell whether it is the source."""
+        if voice.faced or pairing.in_line(voice, place):
             encounter.place = place
             self._observe(voice, None, self._frame(place, now), now)
             if voice.cone.slack_deg < 2 * STEADY_SLACK_DEG or not voice.sounding:
                 encounter.agreement += 1 if pairing.alone_in_line(voice, place, self._surroundings) else -1
-        if voice.sounding and now - encounter.began > LONGEST_ENCOUNTER:
-            self._conclude(voice, encounter)
-            encounter.began, encounter.spoilt, encounter.agreement = now, False, 0
+
+    def _renew(self, voice: Voice, now: int) -> _Encounter:
+        self._conclude(voice, self._encounters[voice])
+        self._encounters[voice] = _Encounter(now)
+        return self._encounters[voice]
 
     def _observe(self, voice: Voice, audio: dict[str, float] | None, visual: dict[str, float] | None, now: int) -> None:
         decision = voice.decision = self._mfi.observe(voice, audio, visual, now / SECOND)
-        if self._surroundings.blind(now) and not decision.turn:
-            decision = voice.decision = decision._replace(turn=True, reason="without cameras, every sound gets a turn")
+        if not decision.turn and (reason := self._overruling_reason(voice, decision, now)):
+            decision = voice.decision = decision._replace(turn=True, reason=reason)
         if decision.turn:
             voice.owed_a_look, voice.why = not voice.faced, decision.reason
+
+    def _overruling_reason(self, voice: Voice, decision: Decision, now: int) -> str:
+        """Only a sound that is known can be passed over, so two unnamed talkers go on sharing the head."""
+        if self._surroundings.blind(now):
+            return "without cameras, every sound gets a turn"
+        if not self._mfi.needs_name:
+            return "nothing has been learnt yet"
+        unknown = decision.audio is None or decision.inferred == "audio"
+        return "its sound is unknown" if unknown and self._encounters[voice].named else ""
 
     def _frame(self, place: Place, now: int) -> dict[str, float] | None:
         place.named = now
@@ -171,7 +188,8 @@ class Naming:
 def _heard(place: Place) -> bool:
     """Its sound is known at first hand, so there is nothing to infer."""
     decision = place.decision
-    return bool(place.voice or (decision and decision.audio and decision.visual and not decision.inferred))
+    unchanged = decision and (decision.visual == place.look or place.classified)
+    return bool(place.voice or (decision and unchanged and decision.audio and not decision.inferred))
 
 
 def _classified(place: Place, now: int) -> bool:

@@ -104,18 +104,13 @@ class Surroundings:
                 self._move(voice, place)
             voice.found |= voice.seen_at is not None
 
-    def _candidates(self, voice: Voice) -> list[Place]:
-        """The places that a voice could be coming from."""
-        reach = JOIN_DEG + voice.cone.slack_deg + JOIN_PER_LATERAL_DEG * abs(voice.lateral_deg)
-        steady = voice.cone.slack_deg < STEADY_SLACK_DEG  # in mid-turn a bearing sweeps past what is remembered
-        return [
-            place
-            for place in self.places
-            if (steady or place.visible or place is voice.place)
-            and abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg))
-            < (CONE_SPREAD_DEG if place.look else 2 * SAME_PLACE_DEG)
-            and voice.miss_deg(place) < (reach if place.visible else SAME_PLACE_DEG) + KEEP_DEG * (place is voice.place)
-        ]
+    def leave(self, voice: Voice) -> Place | None:
+        """Parts a voice from its place, and returns that."""
+        if place := voice.place:
+            place.voice, voice.place, voice.found = None, None, False
+            if place.id == voice.id:
+                voice.id = self._new_id()
+        return place
 
     def age(self, now: int, spared: object) -> list[Voice]:
         """Lets time pass. Returns the voices that have ended, which `spared` won't."""
@@ -155,7 +150,7 @@ class Surroundings:
         if age > STALE_BEARING or source.confidence < LEAST_CONFIDENCE:
             return voice if age < SOUND_STALE else None
         cone = self._body.cone(source.azimuth_deg, t, age)
-        if source.confidence < FAIR_CONFIDENCE and self.motors.heard_in(cone, t):
+        if self.motors.spoil(cone, t, sure=source.confidence >= FAIR_CONFIDENCE):
             return voice
         if voice is None or not _continues(voice, cone):
             known, voice = voice, self._resumed(cone)
@@ -190,10 +185,23 @@ class Surroundings:
         self.places.append(Place(id, azimuth_deg, now))
         return self.places[-1]
 
+    def _candidates(self, voice: Voice) -> list[Place]:
+        """The places that a voice could be coming from."""
+        reach = JOIN_DEG + voice.cone.slack_deg + JOIN_PER_LATERAL_DEG * abs(voice.lateral_deg)
+        steady = voice.cone.slack_deg < STEADY_SLACK_DEG  # in mid-turn a bearing sweeps past what is remembered
+        return [
+            place
+            for place in self.places
+            if (steady or place.visible or place is voice.place)
+            and abs(wrap_deg(place.azimuth_deg - voice.azimuth_deg))
+            < (CONE_SPREAD_DEG if place.look else 2 * SAME_PLACE_DEG)
+            and voice.miss_deg(place) < (reach if place.visible else SAME_PLACE_DEG) + KEEP_DEG * (place is voice.place)
+        ]
+
     def _move(self, voice: Voice, place: Place | None) -> None:
         if place and place.voice:
-            self._leave(place.voice)
-        left = self._leave(voice)
+            self.leave(place.voice)
+        left = self.leave(voice)
         if place is None:
             return
         place.voice, voice.place = voice, place
@@ -203,19 +211,12 @@ class Surroundings:
             self.places.remove(left)  # what was remembered there has been replaced
         place.id = min(place.id, voice.id)  # so that an object that is heard and then seen keeps its id
 
-    def _leave(self, voice: Voice) -> Place | None:
-        if place := voice.place:
-            place.voice, voice.place, voice.found = None, None, False
-            if place.id == voice.id:
-                voice.id = self._new_id()
-        return place
-
     def _merge_twins(self) -> list[Voice]:
         """A sound that lost its id in a turn may have become two voices, which then agree. Returns the spare one."""
         for pair in combinations(self.voices, 2):
             kept, spare = sorted(pair, key=lambda voice: -voice.attended)
             if abs(wrap_deg(kept.azimuth_deg - spare.azimuth_deg)) < SAME_PLACE_DEG:
-                self._leave(spare)
+                self.leave(spare)
                 self.voices.remove(spare)
                 self._sources = {id: kept if voice is spare else voice for id, voice in self._sources.items()}
                 self.foremost = kept if self.foremost is spare else self.foremost

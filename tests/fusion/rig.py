@@ -30,6 +30,21 @@ HEAD = {
 }
 
 
+class Log:
+    """What was published, by kind."""
+
+    def __init__(self):
+        self.log = defaultdict(list)
+
+    @property
+    def gaze(self):
+        return self.log[Gaze][-1]
+
+    @property
+    def objects(self):
+        return self.log[Objects][-1].objects
+
+
 @dataclass(eq=False)
 class Actor:
     azimuth: float
@@ -39,26 +54,18 @@ class Actor:
     on_the_head: bool = False  # it turns with the head, as a recording does
 
 
-class Rig:
+class Rig(Log):
     def __init__(self, config="", pan=0.0, head=HEAD, wiring=(1, 1), ears=lambda azimuth: azimuth):
         """`wiring` is -1 for a reversed servo, and `ears` distorts the bearings."""
+        super().__init__()
         self.stage = FusionStage(parse(config, Config, "the rig's config", head))
         self.actors = []
         self.cameras = "video" in head
         self.now, self.pan, self.tilt, self.heading = SECOND, pan, 0.0, 0.0
-        self.log = defaultdict(list)
         self.pans = []
         self._wiring, self._ears = wiring, ears
         self._ids = defaultdict(lambda: len(self._ids) + 1)
         self.run(0.1)
-
-    @property
-    def gaze(self):
-        return self.log[Gaze][-1]
-
-    @property
-    def objects(self):
-        return self.log[Objects][-1].objects
 
     @property
     def looks(self):

@@ -1,29 +1,27 @@
 """Short scenes for the lockstep simulator, and what the head did in them."""
 
-from collections import defaultdict
-
 import numpy as np
 
-from avheadd.messages.attention import Gaze, Objects
 from avheadd.messages.hearing import Pcm
 from avheadd.messages.seeing import Frames
 from avheadd.messages.truth import Truth
 from avheadd.sim.lockstep import Lockstep
 from avheadd.sim.scene import parse_scene
+from tests.fusion.rig import Log
 
 
 def source(**settings):
     return "[[sources]]\n" + "".join(f"{key} = {value!r}\n" for key, value in settings.items())
 
 
-class Story:
-    """The real stages on rendered samples and pixels. The classifier is left out unless it is asked for."""
+class Story(Log):
+    """The real stages on rendered samples and pixels. No sound is named."""
 
-    def __init__(self, *sources, head="", seed=0, config="", cameras=True, classify=False):
+    def __init__(self, *sources, head="", seed=0, config="", cameras=True):
+        super().__init__()
         scene = parse_scene(f"seed = {seed}\n[head]\n{head}\n" + "".join(sources))
-        self.sim = Lockstep(scene, config, cameras=cameras, stages={} if classify else {"classify": None})
+        self.sim = Lockstep(scene, config, cameras=cameras, stages={"classify": None})
         self.fusion = self.sim.stages["fusion"]
-        self.log = defaultdict(list)
 
     def run(self, seconds):
         for message in self.sim.run(seconds):
@@ -36,11 +34,3 @@ class Story:
 
     def tilts(self, since=0.0):
         return np.array([truth.tilt_deg for truth in self.log[Truth] if truth.t >= since * 1e9])
-
-    @property
-    def gaze(self):
-        return self.log[Gaze][-1]
-
-    @property
-    def objects(self):
-        return self.log[Objects][-1].objects

@@ -90,6 +90,14 @@ def test_two_talkers_share_the_head_without_dithering():
     assert np.mean(np.abs(pans - 50) < 1) > 0.35 and np.mean(np.abs(pans + 40) < 1) > 0.35
 
 
+def test_with_no_classifier_the_head_follows_a_conversation():
+    rig = Rig()
+    rig.actors += [Actor(50, look="red"), Actor(-40, look="green")]
+
+    faced = [rig.visit(Actor(azimuth, sound=""), seconds=1.6, then=0.1).pan for azimuth in (50, -40) * 4]
+    assert faced == pytest.approx((50, -40) * 4, abs=1)
+
+
 def test_an_echo_does_not_take_the_head_from_a_talker_but_a_new_sound_does():
     rig = Rig()
     rig.actors.append(Actor(40, sound="speech", look="red"))

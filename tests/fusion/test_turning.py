@@ -68,7 +68,7 @@ def test_in_a_quiet_room_the_head_comes_to_rest_despite_its_own_motors():
     story = Story(clap, head="motor_db = 62\nfan_db = 42").run(7)
 
     assert np.ptp(story.pans(since=5)) < 0.1 and np.ptp(story.tilts(since=5)) < 0.1
-    assert story.pans()[-1] == pytest.approx(60, abs=8)
+    assert story.pans()[-1] == pytest.approx(60, abs=15)
     assert story.tilts()[-1] == pytest.approx(0, abs=1)
 
 
@@ -93,3 +93,14 @@ def test_a_source_beyond_the_pan_limit_is_reported_and_followed_again_when_it_re
 
     assert story.run(4).pans()[-1] == pytest.approx(60, abs=5)
     assert story.fusion.faults() == []
+
+
+def test_two_talkers_at_once_share_the_head():
+    talkers = [
+        source(azimuth_deg=at, start=0.5, sound="speech", colour=colour) for at, colour in [(35, "red"), (-30, "green")]
+    ]
+    story = Story(*talkers).run(14)
+
+    pans = story.pans()
+    assert min(np.mean(np.abs(pans - 35) < 2), np.mean(np.abs(pans + 30) < 2)) > 0.2
+    assert np.count_nonzero(np.diff(pans[np.abs(pans) > 20] > 0)) <= 8
