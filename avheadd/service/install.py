@@ -84,9 +84,8 @@ def _activate() -> Iterator[str]:
     """Starts nothing that wasn't running: the head moves when its owner says so."""
     system.call("systemd-sysusers", SYSUSERS)
     system.call("systemd-tmpfiles", "--create", TMPFILES)
-    if user := system.sudo_user():
-        yield from system.admit(user)
-        yield from system.adopt_head(user)
+    yield from system.admit(system.caller())
+    yield from system.adopt_head(system.caller())
     system.reread_definitions()
     if not paths.SERVICE_CONFIG.exists():
         yield f"There is no {paths.SERVICE_CONFIG} yet. Next: `sudo avheadd init`, then `sudo systemctl start avheadd`."

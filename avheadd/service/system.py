@@ -45,15 +45,16 @@ def remove_account() -> None:
             call(tool, NAME)
 
 
-def sudo_user() -> pwd.struct_passwd | None:
-    with contextlib.suppress(KeyError):
-        if (user := pwd.getpwnam(os.environ["SUDO_USER"])).pw_uid:
-            return user
-    return None
+def caller() -> pwd.struct_passwd:
+    """Whoever ran `sudo`, or else root."""
+    try:
+        return pwd.getpwnam(os.environ["SUDO_USER"])
+    except KeyError:
+        return pwd.getpwuid(0)
 
 
 def admit(user: pwd.struct_passwd) -> list[str]:
-    if user.pw_name in grp.getgrnam(NAME).gr_mem:
+    if user.pw_uid == 0 or user.pw_name in grp.getgrnam(NAME).gr_mem:
         return []
     call("usermod", "--append", "--groups", NAME, user.pw_name)
     return [f"Added {user.pw_name} to the group {NAME}. That takes effect at the next login."]

@@ -46,6 +46,7 @@ def _escaped(path):
 class VirtualMachine:
     def __init__(self, agent, monitor, log):
         self._agent, self._monitor, self._log = agent, monitor, log
+        self._plugged = 0
         self._receive(monitor)
         self._order("qmp_capabilities")
         self.run("true")
@@ -75,12 +76,13 @@ class VirtualMachine:
 
     def plug_serial(self, port):
         """An FTDI adapter appears in the guest, with the host's serial port or pty at its other end."""
-        self._order("chardev-add", id="wire", backend={"type": "serial", "data": {"device": str(port)}})
-        self._order("device_add", driver="usb-serial", id="adapter", chardev="wire")
+        self._plugged += 1  # QEMU frees an unplugged adapter's names only some time later
+        wire, adapter = f"wire{self._plugged}", f"adapter{self._plugged}"
+        self._order("chardev-add", id=wire, backend={"type": "serial", "data": {"device": str(port)}})
+        self._order("device_add", driver="usb-serial", id=adapter, chardev=wire)
 
     def unplug_serial(self):
-        self._order("device_del", id="adapter")
-        self._order("chardev-remove", id="wire")
+        self._order("device_del", id=f"adapter{self._plugged}")
 
 
 @contextmanager

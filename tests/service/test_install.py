@@ -5,12 +5,13 @@ import shutil
 import stat
 import sys
 import tempfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 
 from avheadd.errors import AvheaddError
-from avheadd.service import installation, program
+from avheadd.service import copying, installation, program
 from avheadd.service.install import install
 from avheadd.service.layout import AT_BOOT, PROGRAM, SYSTEM_FILES, UNIT, under
 from tests.rigs import output_of
@@ -59,6 +60,16 @@ def test_installing_from_the_copy_keeps_it(copied):
     launcher = under(copied, PROGRAM) / "bin/avheadd"
     assert "To upgrade" in output_of(launcher, "install", "--root", copied)
     assert output_of(launcher, "--version").startswith("avheadd ")
+
+
+def test_a_python_that_the_service_can_reach_is_used_and_not_copied(tmp_path, monkeypatch):
+    monkeypatch.setattr(copying, "python_obstacle", lambda: None)
+    monkeypatch.setattr(copying, "dependencies", lambda: [metadata.distribution("msgspec")])
+    copying.copy_installation(tmp_path / "made", iter)
+    moved = (tmp_path / "made").rename(tmp_path / "moved")
+    code = "import avheadd, msgspec, os; print(avheadd.__file__, msgspec.__file__, os.__file__, sep='\\n')"
+    origins = output_of(moved / copying.INTERPRETER, "-I", "-c", code).splitlines()
+    assert [Path(origin).is_relative_to(moved) for origin in origins] == [True, True, False]
 
 
 def test_installing_again_keeps_the_owners_choices(in_place, tmp_path):
