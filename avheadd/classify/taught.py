@@ -21,9 +21,9 @@ STRIDE = 4  # rows between the windows learnt from
 MAX_WINDOWS = 2000  # over all labels, which bounds the time to train
 MAX_WINDOWS_A_LABEL = 300
 MAX_CENTRES = 500
-GAMMA = 0.2
+GAMMA = 0.2  # how fast the kernel falls with distance
 RIDGE = 0.1
-PARTS = 3
+PARTS = 3  # that a lone clip is cut into, to measure its breadth
 GAUSSIAN_SAY = 0.02  # the power of a class's likelihood that its score is multiplied by
 OWN_COVARIANCE, OWN_VARIANCE, USUAL_VARIANCE = 0.3, 0.4, 0.2  # the parts of a Gaussian's covariance
 # Distances are squared, in usual spreads, and averaged over the statistics.
@@ -116,10 +116,8 @@ class WindowModel:
         likeness = (self._similarity(point) @ self._weights)[0].clip(0, 1)
         scores = likeness * np.exp(-GAUSSIAN_SAY * self._gaussians.shortfall(point))
         best = int(scores.argmax())
-        if (
-            _squared_distances(point, self._classes[best]).min()
-            > self._reach[best] * FULL_SCORE_REACH ** likeness[best]
-        ):
+        distance = _squared_distances(point, self._classes[best]).min()
+        if distance > self._reach[best] * FULL_SCORE_REACH ** likeness[best]:
             return {}
         return dict(zip(self.labels, scores.tolist(), strict=True))
 

@@ -1,8 +1,10 @@
 """The benchmark's scenarios on a few worlds, with limits widened for so few."""
 
+import numpy as np
 import pytest
 
-from bench.learning_accuracy import SCENARIOS, Figures, draw, play
+from bench.learning_accuracy import SCENARIOS, Figures, Policy, draw, play
+from bench.learning_world import Scenario, make_world, run
 
 
 def figures(scenario, agent, worlds=6):
@@ -30,3 +32,11 @@ def test_curious_sees_through_bursts_of_errors(scenario):
 def test_the_figures_are_drawn(tmp_path):
     draw(play(SCENARIOS["paper"], range(1)), tmp_path / "figures.png")
     assert (tmp_path / "figures.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(0.01, 0), (0.1, 0.9), (40, -50)])
+def test_the_range_of_the_scores_changes_no_decision(gain, offset):
+    world = make_world(Scenario(objects=30, burst_steps=8), 0)
+    shifted = world._replace(audio=gain * world.audio + offset, visual=gain * world.visual + offset)
+    plain, other = (run(each, Policy(world.scenario)) for each in (world, shifted))
+    assert np.array_equal(plain.right, other.right) and np.array_equal(plain.turned, other.turned)

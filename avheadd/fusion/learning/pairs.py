@@ -93,7 +93,8 @@ class PairMap:
 
         node, visual = self._place(sound, nodes, kept * self._trust[nodes], seen)
         self._suspect_upheaval(sound, weight, total, fits_anew)
-        self._history[0] += weight * min(looks.sum(), 1) * max(as_new / total - as_new / fits_anew, 0)
+        surprise = max(as_new / total - as_new / fits_anew, 0)  # how much likelier a change has become
+        self._history[0] += weight * min(looks.sum(), 1) * surprise
         self._sole[nodes] = (1 - weight) * sole + weight * as_sole / total
         self._sole[node] += weight * (1 - SEVERAL) * as_new / total
         self._several[sound] = (1 - weight) * several + weight * (as_several + SEVERAL * as_new) / total

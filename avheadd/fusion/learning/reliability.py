@@ -1,8 +1,8 @@
 """How far to believe a classifier, learnt from the classifier itself.
 
 The class that it names is taken to be a Markov chain: from the true class it slips into a wrong one, most often a
-look-alike, stays for a while, and comes back. Only the order of the scores counts, so their range doesn't matter;
-and the chain's rates are learnt, so neither does the frame rate.
+look-alike, stays for a while, and comes back. Only the top score and its close rivals count, so the range of the
+scores doesn't matter; and the chain's rates are learnt, so neither does the frame rate.
 """
 
 from collections import Counter
@@ -123,7 +123,9 @@ class Reliability:
 
 
 def _sharing_close_calls(chances: Floats, scores: Floats, named: int) -> Floats:
-    lowest = min(scores[scores.argmin()], 0.0)
+    lowest = scores[scores.argmin()]
+    if len(scores) < 3:
+        lowest = min(lowest, 0.0)  # the runner-up can't be its own yardstick
     start, end = (lowest + part * (scores[named] - lowest) for part in CLOSE_CALL)
     if np.count_nonzero(scores > start) < 2:
         return chances
