@@ -10,12 +10,12 @@ from pathlib import Path
 import msgspec
 
 from avheadd.bus.latency import Histogram
-from avheadd.bus.node import Inbox, Outbox, new_context, wait_readable
+from avheadd.bus.node import Inbox, Outbox, new_context
 from avheadd.config import Config
 from avheadd.messages.base import Message
 from avheadd.messages.health import Health, Mode, State
 from avheadd.messages.requests import Command
-from avheadd.messages.topics import BY_KIND
+from avheadd.messages.topics import BY_KIND, MalformedError, decode
 from avheadd.stage import TICK, Reporting, Sensor, Stage
 from avheadd.units import SECOND
 
@@ -56,7 +56,7 @@ class Link:
         self.state: State = "starting"
         self.latency: defaultdict[str, Histogram] = defaultdict(Histogram)
         self._on_running = on_running
-        self._next_beat = 0
+        self._next_beat = self._dropped = 0
 
     def publish(self, messages: Iterable[Message]) -> None:
         """A public message with `arrived` set counts toward its topic's latency."""
@@ -65,17 +65,19 @@ class Link:
             if message.arrived and (topic := BY_KIND[type(message)]).channel == "public":
                 self.latency[topic.name].add(time.monotonic_ns() - message.arrived)
 
-    def receive(self) -> Iterator[Message]:
-        """What has arrived, less the commands for other workers. Never waits."""
-        for message in self.inbox.messages():
+    def receive(self, until: int = 0, *descriptors: int) -> Iterator[Message]:
+        """What has arrived, less the commands for other workers. If nothing has, it waits until that time, or until
+        one of `descriptors` can be read."""
+        for topic, payload in self.inbox.frames(until, descriptors):
+            try:
+                message = decode(topic, payload)
+            except MalformedError:
+                self._dropped += 1
+                continue
             if type(message) is Mode:
                 self.mode = message
             if type(message) is not Command or message.request.worker == self.name:
                 yield message
-
-    def wait(self, until: int, *descriptors: int) -> None:
-        """Returns at that time, or sooner when a message arrives or one of `descriptors` can be read."""
-        wait_readable((*self.inbox.sockets, *descriptors), until)
 
     def beat(self, *parts: Reporting) -> None:
         """Call this from the worker's own loop, as often as convenient: silence gets the worker restarted."""
@@ -99,7 +101,7 @@ class Link:
                 faults=faults,
                 details=details,
                 latency=latency,
-                dropped=self.inbox.dropped,
+                dropped=self._dropped,
             )
         )
 
@@ -108,8 +110,7 @@ def run_stage(link: Link, stage: Stage, after_tick: Callable[[int], None] | None
     """Feeds a stage from the bus until the worker is stopped."""
     next_tick = time.monotonic_ns()
     while not link.stopping:
-        link.wait(next_tick)
-        for message in link.receive():
+        for message in link.receive(next_tick):
             link.publish(stage.handle(message, time.monotonic_ns()))
         now = time.monotonic_ns()
         if now >= next_tick:

@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import zmq
+import zmq.backend
 
 from avheadd.messages.base import Message
 from avheadd.messages.topics import (
@@ -14,10 +15,8 @@ from avheadd.messages.topics import (
     EVERY_WORKER,
     TOPICS,
     Channel,
-    MalformedError,
     Numbering,
     Topic,
-    decode,
     encode,
 )
 from avheadd.units import MILLISECOND
@@ -26,8 +25,9 @@ Socket = zmq.Socket[bytes]
 
 QUEUE_LENGTH: dict[Channel, int] = {"public": 1000, "private": 1000, "bulk": 2}
 
-# Plain integers: arithmetic on pyzmq's enums takes longer than sending a message.
-MORE, NOBLOCK, READABLE, EVENTS = int(zmq.SNDMORE), int(zmq.NOBLOCK), int(zmq.POLLIN), int(zmq.EVENTS)
+# pyzmq's enums and its Python wrapper round `send` each take longer than sending a message.
+MORE, NOBLOCK, READABLE = int(zmq.SNDMORE), int(zmq.NOBLOCK), int(zmq.POLLIN)
+_send: Callable[..., object] = zmq.backend.Socket.send
 
 
 def address(directory: Path, publisher: str, channel: Channel) -> str:
@@ -45,13 +45,16 @@ def new_context() -> zmq.Context[Socket]:
 
 
 def readable(socket: Socket) -> bool:
-    return bool(int(socket.get(EVENTS)) & READABLE)
+    return bool(zmq.zmq_poll([(socket, READABLE)], 0))
 
 
 def wait_readable(sources: Iterable[Any], until: int) -> list[Any]:
     """Those of the sockets and descriptors that can be read, waiting for one until that time."""
-    timeout_ms = max(0, -((time.monotonic_ns() - until) // MILLISECOND))
-    return [source for source, _ in zmq.zmq_poll([(source, READABLE) for source in sources], timeout_ms)]
+    return [source for source, _ in zmq.zmq_poll([(source, READABLE) for source in sources], _timeout_ms(until))]
+
+
+def _timeout_ms(until: int) -> int:
+    return max(0, -((time.monotonic_ns() - until) // MILLISECOND))
 
 
 def publishes(name: str, topic: Topic) -> bool:
@@ -90,8 +93,8 @@ class Outbox:
         self._numbering.stamp(message)
         if public or self.wanted(type(message)):
             payload = encode(message)
-            socket.send(name, MORE)
-            socket.send(payload, 0, len(payload) < zmq.COPY_THRESHOLD)
+            _send(socket, name, MORE)
+            _send(socket, payload, 0, len(payload) < zmq.COPY_THRESHOLD)
 
 
 class Inbox:
@@ -102,8 +105,11 @@ class Inbox:
         self._by_bulk: dict[bool, Socket] = {}
         self._connected: set[str] = set()
         self._topics: set[Topic] = set()
-        self.sockets: list[Socket] = []
-        self.dropped = 0
+        self._watched: list[Any] = []
+
+    @property
+    def sockets(self) -> list[Socket]:
+        return list(self._by_bulk.values())
 
     def listen(self, name: str) -> None:
         topic = BY_NAME[name]
@@ -123,25 +129,22 @@ class Inbox:
         for topic in self._topics:
             self._connect(topic)
 
-    def frames(self) -> Iterator[tuple[bytes, bytes]]:
-        """What has arrived, undecoded. Never waits."""
-        for socket in self.sockets:
-            while readable(socket):
-                yield socket.recv(), socket.recv()
-
-    def messages(self) -> Iterator[Message]:
-        for topic, payload in self.frames():
-            try:
-                yield decode(topic, payload)
-            except MalformedError:
-                self.dropped += 1
+    def frames(self, until: int = 0, descriptors: Sequence[int] = ()) -> Iterator[tuple[bytes, bytes]]:
+        """What has arrived, undecoded. Waits for it until that time, or until one of `descriptors` can be read."""
+        watched = self._watched + [(descriptor, READABLE) for descriptor in descriptors]
+        ready: list[Any] = zmq.zmq_poll(watched, until and _timeout_ms(until))
+        while ready:
+            for source, _ in ready:
+                if type(source) is not int:
+                    yield source.recv(), source.recv()
+            ready = zmq.zmq_poll(self._watched, 0)
 
     def _socket(self, topic: Topic) -> Socket:
         bulk = topic.channel == "bulk"
         if bulk not in self._by_bulk:
             socket = self._by_bulk[bulk] = self._context.socket(zmq.SUB)
             socket.rcvhwm = QUEUE_LENGTH[topic.channel]
-            self.sockets.append(socket)
+            self._watched.append((socket, READABLE))
         return self._by_bulk[bulk]
 
     def _connect(self, topic: Topic) -> None:

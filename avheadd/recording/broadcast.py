@@ -17,7 +17,7 @@ from avheadd.errors import RefusedError
 from avheadd.messages.base import Message
 from avheadd.messages.health import Status, WorkerStatus
 from avheadd.messages.requests import Command, Describe, Inspect, Request
-from avheadd.messages.topics import BY_KIND, EVERY_WORKER, SUPERVISOR, TOPICS
+from avheadd.messages.topics import BY_KIND, EVERY_WORKER, SUPERVISOR, TOPICS, decode
 from avheadd.recording.replay import Replay
 from avheadd.units import SECOND
 
@@ -83,7 +83,8 @@ class Broadcast:
         self._gateway.serve(now)
         for topic, payload in self._inbox.frames():
             self._gateway.forward(topic, payload)
-        for command in self._commands.messages():
+        for topic, payload in self._commands.frames():
+            command = decode(topic, payload)
             assert isinstance(command, Command)
             fusion = self._replay.stages["fusion"]
             answers = fusion.handle(command, now) if type(command.request) is Inspect else [command.refuse(READ_ONLY)]

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from avheadd.bus.link import Link
 from avheadd.errors import DeviceError
+from avheadd.messages.base import Message
 from avheadd.servo.last_pose import LastPose
 from avheadd.servo.port import SerialPort
 from avheadd.servo.stage import ServoStage
@@ -27,8 +28,8 @@ def serve(link: Link, path: str) -> None:
         watched = [port.descriptor] if stage.driver.streams else []
         try:
             while not link.stopping:
-                link.wait(stage.due, *watched)
-                _obey(link, stage)
+                for gaze in link.receive(stage.due, *watched):
+                    _obey(link, stage, gaze)
                 _report(link, stage, last_pose)
             _park(link, stage, last_pose)
         except DeviceError:
@@ -37,12 +38,11 @@ def serve(link: Link, path: str) -> None:
             raise
 
 
-def _obey(link: Link, stage: ServoStage) -> None:
-    for gaze in link.receive():
-        sent = stage.sent
-        stage.handle(gaze, time.monotonic_ns())
-        if gaze.arrived and stage.sent > sent:
-            link.latency["serial"].add(time.monotonic_ns() - gaze.arrived)
+def _obey(link: Link, stage: ServoStage, gaze: Message) -> None:
+    sent = stage.sent
+    stage.handle(gaze, time.monotonic_ns())
+    if gaze.arrived and stage.sent > sent:
+        link.latency["serial"].add(time.monotonic_ns() - gaze.arrived)
 
 
 def _report(link: Link, stage: ServoStage, last_pose: LastPose) -> None:

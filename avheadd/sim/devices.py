@@ -12,7 +12,7 @@ import msgspec
 import zmq
 
 from avheadd.bus.link import Link
-from avheadd.bus.node import readable
+from avheadd.bus.node import READABLE, readable
 from avheadd.errors import DeviceError
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
@@ -63,7 +63,7 @@ class _Feed(Generic[M]):
         wait_for_world(link, PORT)  # which appears as the scene starts
 
     def receive(self) -> M | None:
-        if not self.socket.poll(round(READ_S * 1000)):
+        if not zmq.zmq_poll([(self.socket, READABLE)], round(READ_S * 1000)):
             self._silences += 1
             if self._silences >= SILENT_READS:
                 raise DeviceError(STOPPED)

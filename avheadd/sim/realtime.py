@@ -13,7 +13,7 @@ import numpy as np
 import zmq
 
 from avheadd.bus.link import Link
-from avheadd.bus.node import Socket
+from avheadd.bus.node import Socket, wait_readable
 from avheadd.config.video import Video
 from avheadd.messages.hearing import Pcm
 from avheadd.messages.seeing import Frames
@@ -95,7 +95,7 @@ class RealTimeWorld:
         neck = SimulatedNeck(self._head.pan, self._head.tilt, world.epoch)
         with self._microphones, self._cameras, contextlib.closing(SerialLine(link.directory / PORT)) as line:
             while not link.stopping:
-                link.wait(min(world.next_event, neck.next_frame), line.descriptor)
+                wait_readable([line.descriptor], min(world.next_event, neck.next_frame))
                 now = time.monotonic_ns()
                 neck.advance(min(now, world.next_step))
                 line.serve(neck)
