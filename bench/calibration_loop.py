@@ -1,6 +1,6 @@
 """Calibrates simulated heads from rendered samples and pixels, then has each turn by ear alone.
 
-    python -m bench.calibration_loop [--seed N] [--heads 8]
+    python -m bench.calibration_loop [--seed N] [--heads 6]
 
 Each head has its own room, misplaced microphones and clock offset. The phone wobbles by 12 degrees.
 """
@@ -60,7 +60,7 @@ def turn_errors_deg(scene: Scene, config: str, azimuth_deg: float) -> tuple[floa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--heads", type=int, default=8)
+    parser.add_argument("--heads", type=int, default=6)
     args = parser.parse_args()
     before, after = [], []
     for seed in range(args.seed * args.heads, (args.seed + 1) * args.heads):

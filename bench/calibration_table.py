@@ -1,6 +1,6 @@
 """Our version of Table 3 of Khalidov, Forbes and Horaud: their naive method, their ECM as written, and our joint EM.
 
-    python -m bench.calibration_table [--seed N] [--runs 10]
+    python -m bench.calibration_table [--seed N] [--runs 5]
 
 The scenarios are a reconstruction from the poster, so its own figures are a guide and not a like-for-like result.
 The poster gives no gamma. The ECM gets the one of GAMMAS that does best against the truth, on one run of each scenario.
@@ -128,7 +128,7 @@ def errors_mm(method: Callable[[Recording], Estimate], recording: Recording, tru
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
     print("Errors in mm: left / right microphone / mean / greatest on the path. The scenarios are a reconstruction.\n")
     print("| Scenario | Poster's Table 3 | Naive | ECM as written | Joint EM |\n|---|---|---|---|---|")

@@ -2,16 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from avheadd.errors import AvheaddError
+from avheadd.calibration.errors import CalibrationError
 
 if TYPE_CHECKING:
     from avheadd.calibration.alignment import align
 
 __all__ = ["CalibrationError", "align"]
-
-
-class CalibrationError(AvheaddError):
-    """What was recorded can't fix the answer. The text says what to do differently."""
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from avheadd.calibration import CalibrationError
+from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.joint import Joint
 from avheadd.calibration.judging import Judgement, judge
 from avheadd.calibration.refusals import NO_LIGHT, NO_NOISE, check_fit, check_path

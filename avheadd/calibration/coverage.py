@@ -18,6 +18,7 @@ THIRDS = (1 / 3, 2 / 3)
 DEPTHS, DEPTH_EDGES = ("near (0.5 m)", "1 m away", "far (2 m)"), (0.75, 1.5)
 ENOUGH_S = 0.4
 LATELY = SECOND
+NAMED = 3  # as many as fit beside a progress bar
 
 
 class Coverage:
@@ -51,4 +52,7 @@ class Coverage:
             return "No light in view: point the torch at the cameras"
         if self._now - self._heard >= LATELY:
             return "No noise heard: play it louder"
-        return f"Still missing: {', '.join(missing)}" if (missing := self.missing) else "All covered: keep waving"
+        if not (missing := self.missing):
+            return "All covered: keep waving"
+        more = f" and {len(missing) - NAMED} more" if len(missing) > NAMED else ""
+        return f"Still missing: {', '.join(missing[:NAMED])}{more}"

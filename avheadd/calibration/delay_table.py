@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from avheadd.calibration import CalibrationError
+from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.refusals import SWAPPED
 from avheadd.config.calibration import DelayTable
 from avheadd.geometry.axes import Array, direction

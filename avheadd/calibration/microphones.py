@@ -4,9 +4,9 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
-from avheadd.calibration import CalibrationError
 from avheadd.calibration.alignment import Alignment, align
 from avheadd.calibration.coverage import Coverage
+from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.observations import Observations
 from avheadd.calibration.session import Session
 from avheadd.calibration.target import Target

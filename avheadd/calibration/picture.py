@@ -16,7 +16,7 @@ MICROSECONDS, CENTIMETRES = 1e6, 100
 PAUSE_S = 0.2  # a line is broken where observations are further apart
 
 
-def draw(fit: Alignment, file: BinaryIO) -> None:
+def draw(fit: Alignment, file: BinaryIO, suffix: str = ".png") -> None:
     judgement = fit.judgement
     figure = Figure(figsize=(13, 8), layout="constrained")
     axes = figure.subplot_mosaic(
@@ -28,7 +28,7 @@ def draw(fit: Alignment, file: BinaryIO) -> None:
     _head(axes["head"], fit)
     _scatter(axes["scatter"], judgement)
     _timeline(axes["time"], judgement)
-    figure.savefig(file, format="png", dpi=110)
+    figure.savefig(file, format=suffix[1:] if suffix in (".svg", ".pdf") else "png", dpi=110)
 
 
 def _path(axes: Axes3D, fit: Alignment) -> None:

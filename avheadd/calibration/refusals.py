@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from avheadd.calibration import CalibrationError
+from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.joint import Joint
 from avheadd.calibration.mixture import robust_deviation
 from avheadd.calibration.rig import CLOCK, HALF, MIDDLE

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from avheadd.calibration import CalibrationError
+from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.observations import Observations
 from avheadd.config.servo import Axis
 from avheadd.geometry.axes import Array, angles_deg, from_uvd

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from avheadd.calibration import CalibrationError
 from avheadd.calibration.delay_table import make_table, modelled
+from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.microphones import check_cameras
 from avheadd.calibration.observations import Observations
 from avheadd.calibration.refusals import NO_LIGHT, NO_NOISE, is_steady

@@ -12,7 +12,6 @@ import argparse
 
 from avheadd import __version__
 from avheadd.cli import calibrate_microphones, calibrate_stereo
-from avheadd.cli.calibrate_shared import conclude, say, target_of  # noqa: F401
 from avheadd.cli.common import add_config, add_json, new_parser, run_guarded
 
 PROGRAM = "avheadd-calibrate"

@@ -212,7 +212,7 @@ def _draw(args: argparse.Namespace, fit: "Alignment", recording: Path) -> Path |
     path: Path = args.plot or (dated_path(usual) if usual.exists() else usual)
     try:
         with create(path, args.force) as file:
-            draw(fit, file)
+            draw(fit, file, path.suffix.lower())
     except (AvheaddError, OSError) as error:
         say(f"There is no picture. {error}")
         return None
