@@ -1,4 +1,4 @@
-"""The virtual machine's devices as a head, and a daemon in it as the tests see it."""
+"""The virtual machine's devices as a head, and the service in it as the tests see it."""
 
 import io
 import json
@@ -7,14 +7,15 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 import soundfile
-
-from tests.rigs.vm import PATIENCE_S
 
 SCRIPTS = Path(__file__).parent / "guest"
 RATE, SPACING, SPEED_OF_SOUND = 16_000, 0.16, 343.0
 MIRROR = "/tmp/mirror"
+PYTHON = "/usr/local/lib/avheadd/bin/python"
+PATIENCE_S = 300
 
 # Small and slow, for an emulated CPU.
 CONFIG = f"""\
@@ -28,10 +29,7 @@ left = 0
 right = 1
 width = 320
 height = 180
-fps = 5
-
-[daemon]
-frozen_after = 10
+fps = 2
 """
 
 
@@ -46,21 +44,35 @@ def noise_bursts(azimuth_deg):
     return file.getvalue()
 
 
-class GuestHead:
-    """Subscribes as `user`, with the guest's `python`, to the daemon of the systemd unit `unit`."""
+def stereo_file():
+    """A calibration of the cameras, as OpenCV writes one."""
+    lens = np.array([[230.0, 0, 160], [0, 230, 90], [0, 0, 1]])
+    parts = {"M1": lens, "M2": lens, "D1": np.zeros((1, 5)), "D2": np.zeros((1, 5)), "R": np.eye(3)}
+    file = cv2.FileStorage(".yml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    for name, matrix in (parts | {"T": np.array([[-0.06], [0], [0]])}).items():
+        file.write(name, matrix)
+    return file.releaseAndGetString()
 
-    def __init__(self, vm, unit, endpoint, python, user):
-        self._vm, self._unit, self._python, self._user = vm, unit, python, user
+
+class GuestHead:
+    """Subscribes to the service as `user`."""
+
+    def __init__(self, vm, user):
+        self._vm, self._user = vm, user
         for script in SCRIPTS.glob("*.py"):
             vm.write(f"/tmp/{script.name}", script.read_text())
-        vm.run(shlex.join([python, "/tmp/mirror.py", endpoint, MIRROR]) + " &", user)
+        vm.run(shlex.join([PYTHON, "/tmp/mirror.py", "ipc:///run/avheadd/public", MIRROR]) + " &", user)
 
     def log(self):
-        return self._vm.run(f"journalctl --sync; journalctl --unit={self._unit} --output=cat").stdout
+        return self._vm.run("journalctl --sync; journalctl --unit=avheadd --output=cat").stdout
+
+    def unit(self, name):
+        """One of the unit's properties."""
+        return self._vm.run(f"systemctl show avheadd --value --property={name}").stdout.strip()
 
     def wait(self, topic, condition=lambda message: True):
         """The first message seen from now on that meets `condition`."""
-        deadline, message = time.monotonic() + PATIENCE_S / 2, None
+        deadline, message = time.monotonic() + PATIENCE_S, None
         while time.monotonic() < deadline:
             text = self._vm.run(f"rm -f {MIRROR}/{topic}; sleep 0.3; cat {MIRROR}/{topic}", check=False).stdout
             if text and condition(message := json.loads(text)):
@@ -77,7 +89,7 @@ class GuestHead:
 
     def middle_rows(self):
         """Of the left and the right picture, as BGR."""
-        return np.array(json.loads(self._vm.run([self._python, "/tmp/snapshot.py"], self._user).stdout))
+        return np.array(json.loads(self._vm.run([PYTHON, "/tmp/snapshot.py"], self._user).stdout))
 
     @contextmanager
     def hearing(self, azimuth_deg):
