@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from avheadd.cli.calibrate_shared import conclude, say, target_of
-from avheadd.cli.common import duration, progress_bar
+from avheadd.cli.common import duration, print_json, progress_bar
 from avheadd.errors import AvheaddError
 from avheadd.units import parse_quantity
 
@@ -39,7 +39,9 @@ OFFSET_QUESTION = "How far below the torch is the loudspeaker? (14cm,3cm if also
 
 def add_arguments(parser: argparse.ArgumentParser, actions: argparse._MutuallyExclusiveGroup) -> None:
     actions.add_argument("--record", type=_recording_time, metavar="60s", help="find the microphones: wave a phone")
-    actions.add_argument("--from", dest="saved", type=Path, metavar="FILE.mcap", help="solve a saved recording again")
+    actions.add_argument(
+        "--from", dest="saved", type=Path, metavar="FILE.mcap", help="solve what --record saved, again"
+    )
     actions.add_argument("--sweep", action="store_true", help="measure the servos and a solid head: phone on a stand")
     actions.add_argument("--noise", type=Path, metavar="FILE.wav", help="write the noise for the phone to play")
     phone = parser.add_argument_group("with a phone")
@@ -98,7 +100,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _noise(args: argparse.Namespace) -> int:
     from avheadd.calibration.noise import write_noise
-    from avheadd.cli.common import print_json
 
     write_noise(args.noise, args.force)
     if args.json:
@@ -121,7 +122,8 @@ def _record(args: argparse.Namespace) -> int:
     check_free(path, args.force)
     conditions = _instruct(args, target, HOW_TO_WAVE)
     with open_session(target, microphones.TOPICS) as session, progress_bar() as bar:
-        say(f"Recording to {path}. `avheadd-calibrate --from {shlex.quote(str(path))}` can solve it again.")
+        again = shlex.join(map(str, ["--from", path, *(["--config", args.config] if args.config else [])]))
+        say(f"Recording to {path}. `avheadd-calibrate {again}` can solve it again.")
         task = bar.add_task("", total=args.record)
         steps = microphones.record(session, target.scene, path, args.record, conditions, args.force)
         with closing(steps):
@@ -171,8 +173,9 @@ def _ask(question: str) -> str:
 
 
 def _conditions(args: argparse.Namespace, usual: "Conditions") -> "Conditions":
-    down, left = args.speaker_offset or usual[:2]
-    return type(usual)(down, left, usual.celsius if args.temperature is None else args.temperature)
+    down, left = args.speaker_offset or (usual.speaker_down, usual.speaker_left)
+    celsius = usual.celsius if args.temperature is None else args.temperature
+    return usual._replace(speaker_down=down, speaker_left=left, celsius=celsius)
 
 
 def _solve(args: argparse.Namespace, target: "Target", recording: "Recording") -> int:
@@ -181,10 +184,9 @@ def _solve(args: argparse.Namespace, target: "Target", recording: "Recording") -
     from avheadd.calibration import microphones
 
     microphones.check_same_head(recording, target)
+    conditions = _conditions(args, microphones.Conditions.of(recording))
     try:
-        fit, found = microphones.solve(
-            recording, target.config, _conditions(args, microphones.Conditions.of(recording))
-        )
+        fit, found = microphones.solve(recording, target.config, conditions)
     finally:
         if recording.warning:
             say(recording.warning)

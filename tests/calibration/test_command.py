@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -15,7 +16,7 @@ from avheadd.config.calibration import Microphones
 from avheadd.config.reading import load_config
 from avheadd.config.video import Video
 from avheadd.config.writing import edited
-from avheadd.errors import AvheaddError, DeviceError
+from avheadd.errors import AvheaddError
 from avheadd.messages.health import Mode
 from avheadd.messages.hearing import Sound, Source
 from avheadd.messages.requests import Describe
@@ -165,10 +166,18 @@ def test_a_running_daemon_is_held_still_and_let_go(tmp_path, start_daemon):
 
 
 @pytest.mark.realtime
-def test_with_no_daemon_it_starts_one_and_passes_on_its_fault(tmp_path):
-    (tmp_path / "head.toml").write_text(HEAD)
-    with pytest.raises(DeviceError, match="/none/"), open_session(Target(tmp_path / "head.toml"), ["blobs"]):
-        pass
+def test_it_asks_for_the_offset_then_starts_a_daemon_and_passes_on_its_fault(tmp_path):
+    (tmp_path / "head.toml").write_text(edited(HEAD, {"calibration.stereo": true_stereo()}))
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"13\n13cm\n\n")
+    flags = "--record", "60s", "--config", "head.toml"
+    result = avheadd(*flags, program="avheadd-calibrate", cwd=tmp_path, stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert result.stderr.count("How far below") == 2
+    assert result.returncode == 1
+    assert "worker is not running" in result.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["head.toml"]
 
 
 @pytest.mark.realtime
