@@ -6,8 +6,9 @@
 enum { LEARNING_HOPS = 6, SPAN_HOPS = 100, MOTORS_KNOWN_HOPS = 12 };
 static const float FAINTEST = 1e-16f;   /* of a bin's power: keeps divisions and decays clear of denormals */
 static const float FLOOR_CEILING = 4;   /* times a bin's smoothed power, so that the floor drops in any gap */
+static const float OVER_LOWEST = 2;     /* a noise's mean power is some three times its least */
 static const float MOTOR_MARGIN = 1.5f; /* motors are less steady than a room */
-static const float OVER_MOTORS = 6;     /* times their whole power, for a sound that can't be theirs */
+static const float OVER_MOTORS = 10;    /* times their whole power, for a sound that can't be theirs */
 static const float CAUTION_KEEP = 0.985f;
 static const float HASTE = 4; /* how much faster noise is learnt round a turn */
 
@@ -60,7 +61,7 @@ INLINE void transform(GccPhat *self, const float *history) {
     }
 }
 
-/* The floor follows a bin while that stays near it. It is never below the bin's least power over two spans, so a
+/* The floor follows a bin while that stays near it. It stays above the bin's least power over two spans, so a
  * noise that starts and stays is learnt however loud it is. */
 INLINE void follow_noise(GccPhat *self, Floor *floor, float speedup) {
     Weighting w = self->weighting;
@@ -77,7 +78,7 @@ INLINE void follow_noise(GccPhat *self, Floor *floor, float speedup) {
         floor->lowest[k] = smaller(floor->lowest[k], smooth);
         level += (smooth > gate * level ? 0 : rate) * (smooth - level);
         level = smaller(level, FLOOR_CEILING * smooth);
-        floor->level[k] = larger(level, smaller(floor->lowest[k], floor->lowest_before[k]));
+        floor->level[k] = larger(level, OVER_LOWEST * smaller(floor->lowest[k], floor->lowest_before[k]));
     }
 }
 
@@ -93,7 +94,7 @@ INLINE void follow_swell(GccPhat *self) {
 
 /* The motors' noise is learnt near their top speed, and afresh when they first go much faster. */
 INLINE void follow_motors(GccPhat *self, float speed) {
-    if (speed > 2 * self->top_speed) self->top_speed = speed, self->motors.hops = 0;
+    if (speed > 1.5f * self->top_speed) self->top_speed = speed, self->motors.hops = 0;
     if (speed > 0.7f * self->top_speed) follow_noise(self, &self->motors, HASTE);
     float heard[LANES] = {0}, expected[LANES] = {0};
     FOR_LANES(k, lane, self->layout.bins) {
@@ -125,7 +126,8 @@ INLINE float weigh(GccPhat *self, bool moving) {
         self->past[k] += (echo > past ? w.past_rise : w.past_fall) * (echo - past);
         self->echo[k] += (around > echo ? w.echo_rise : w.echo_fall) * (around - echo);
 
-        float re = self->phasor_re[k], im = self->phasor_im[k], pull = w.cancel * smaller(noise * inverse, 0.5f);
+        float re = self->phasor_re[k], im = self->phasor_im[k];
+        float pull = w.cancel * smaller(self->room.level[k] * inverse, 0.5f);
         float rate = self->room.smooth[k] > w.noise_gate * self->room.level[k] ? 0 : learning;
         self->noise_re[k] += rate * (re - self->noise_re[k] + FAINTEST);
         self->noise_im[k] += rate * (im - self->noise_im[k] + FAINTEST);

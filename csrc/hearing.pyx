@@ -24,8 +24,8 @@ cdef extern from "listener.h" nogil:
     ctypedef struct Tracking:
         float width, young_width, youth, wander, sharpness, stranger, convincing
         float map_keep, map_capacity, drift_rate, drift_limit, edge, edge_from
-        float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, relief, relief_keep
-        float birth_margin, birth_rivalry, birth_clarity, lately_keep, agreement, separation, inherit, overrule
+        float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, birth_alias
+        float birth_margin, birth_rivalry, lately_keep, agreement, separation, inherit, overrule
         float knee, activity_keep, newborn, voice_keep, voice_power, audible, faint, hold
     ctypedef struct Tally:
         long hops, silent, left_dead, right_dead, identical, clipped

@@ -5,12 +5,14 @@
 #include <string.h>
 
 enum { REMEMBERED_HOPS = 400 };
+enum { STRIDES_WITH_ROOM = 3 }; /* a first guess may jump to the motors' delay, but it then stays there */
 static const float TINY = 1e-12f; /* keeps decays clear of denormals */
 static const float LEAST_GAIN = 0.01f;
 static const float BEYOND_REACH = 1.45f;   /* a solid head lengthens a delay by up to this */
 static const float SHIFT_ERROR = 0.25f;    /* of a predicted shift: the source may be high up, or near */
 static const float STALE_TURN = 0.15f;     /* radians, after which an old bearing is no longer listed */
-static const float MOVES_WITH_ROOM = 3.0f; /* lags, which the head's own noise never shifts by */
+static const float STRIDE = 2.0f;          /* lags */
+static const float CLEAR_OF_RIVALS = 0.7f; /* of a peak's height: lower ones are only its side lobes */
 
 #define EACH_TRACK(track) for (Track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++)
 
@@ -55,6 +57,17 @@ INLINE float refine(const float *map, int lags, int index) {
     float x = -d1 / d2;
     x -= (d1 + x * (d2 + x * (d3 / 2 + x * d4 / 6))) / (d2 + x * (d3 + x * d4 / 2));
     return (float)index + (fabsf(x) < 1 ? x : 0);
+}
+
+/* 0 to 1: how nearly another lobe matches the one at `index`. A tone fits delays a period apart equally well. */
+INLINE float ambiguity(const Tracker *self, const float *map, int index) {
+    int first = index, last = index;
+    while (first > 0 && map[first] > 0) first--;
+    while (last < self->lags - 1 && map[last] > 0) last++;
+    ALIGNED float others[MAX_LAGS];
+    FOR_LANES(i, lane, self->lags) others[i] = i < first || i > last ? map[i] : 0;
+    float rival = highest(self, others, anywhere(self), 0).height / larger(map[index], TINY);
+    return larger(0, smaller((rival - CLEAR_OF_RIVALS) / (1 - CLEAR_OF_RIVALS), 1));
 }
 
 /* Moves a track to its map's peak. Where the peak is broad, delays that seem too long for the head are discounted. */
@@ -117,16 +130,14 @@ INLINE void note_activity(Tracker *self, Track *track, float voice, float share,
     track->hops += fill * (1 - (1 - t->voice_keep) * track->hops);
     track->voice += fill / track->hops * (voice - track->voice);
     track->strength += fill / track->hops * (strength - track->strength);
-    self->alert = larger(self->alert, smaller(1, 3 * track->activity) * fill);
     if (share * self->recent[(int)(track->lag + 0.5f)] > t->audible) track->quiet = 0;
 }
 
 /* A track born while the motors ran gets an id once it outlasts them, outshouts them, or shifts as the head turns. */
 INLINE void acquit(Tracker *self, Track *track, const Evidence *evidence, float gain) {
-    bool stands_out = !evidence->motors && gain > self->tracking.birth / 2;
-    bool moved = fabsf(track->lag - track->born_at) > MOVES_WITH_ROOM && !is_young(self, track);
-    if (is_young(self, track)) track->born_at = track->lag;
-    if (stands_out || moved) track->id = ++self->last_id;
+    if (fabsf(track->lag - track->mark) > STRIDE) track->mark = track->lag, track->strides++;
+    if ((!evidence->motors && gain > self->tracking.birth / 2) || track->strides >= STRIDES_WITH_ROOM)
+        track->id = ++self->last_id;
 }
 
 /* Divides the hop among the tracks and a stranger, who stands for echoes and sources not yet known. Returns the most
@@ -159,9 +170,8 @@ INLINE float attribute(Tracker *self, const Evidence *evidence) {
 INLINE bool overcomes(const Tracker *self, const Track *track, Peak challenger) {
     const Tracking *t = &self->tracking;
     float away = (float)challenger.index - track->lag;
-    float clarity = (float)track->quiet < t->hold ? track->strength : 0;
     return smaller(fabsf(away - track->shift), fabsf(away - track->mirrored)) >= t->separation &&
-           challenger.height >= t->birth_margin + t->birth_rivalry * track->lately + t->birth_clarity * clarity;
+           challenger.height >= t->birth_margin + t->birth_rivalry * track->lately;
 }
 
 /* The place for a new track: that of a weak first guess that it corrects, else a free one, else the least active. */
@@ -181,7 +191,9 @@ INLINE void consider_birth(Tracker *self, const Evidence *evidence) {
     Peak challenger = highest(self, self->challenge, anywhere(self), 0);
     if (challenger.index < 0 || challenger.height < t->birth_margin) return;
     float height = self->recent[challenger.index];
-    if (height < t->birth * (1 - t->birth_voice * evidence->voice) * (1 - t->relief * self->alert)) return;
+    float needed = t->birth * (1 - t->birth_voice * evidence->voice);
+    if (height < needed || height < needed * (1 + t->birth_alias * ambiguity(self, self->recent, challenger.index)))
+        return;
     EACH_TRACK(track) if (track->alive && !overcomes(self, track, challenger)) return;
 
     Track *track = make_room(self, height);
@@ -193,7 +205,7 @@ INLINE void consider_birth(Tracker *self, const Evidence *evidence) {
     }
     track->alive = true, track->id = id, track->lag = (float)challenger.index;
     locate(self, track, (Gate){track->lag, 1});
-    track->born_at = track->lag;
+    track->mark = track->lag;
     track->mass = t->inherit * (height + challenger.height);
     track->strength = height / 2, track->voice = evidence->voice, track->hops = 1;
     track->activity = t->newborn, track->lately = 1 - t->lately_keep;
@@ -249,7 +261,6 @@ INLINE void rank(Tracker *self) {
 
 KERNEL void tracker_step(Tracker *self, const Evidence *evidence, float turned) {
     Tracking t = self->tracking;
-    self->alert = t.relief_keep * self->alert + TINY;
     FOR_LANES(i, lane, self->lags) {
         self->recent[i] = t.recent_keep * self->recent[i] + TINY;
         self->challenge[i] = t.challenge_keep * self->challenge[i] + TINY;
@@ -266,4 +277,14 @@ KERNEL void tracker_step(Tracker *self, const Evidence *evidence, float turned) 
     rank(self);
 }
 
-float tracker_confidence(const Tracker *self, const Track *track) { return track->mass / (track->mass + 2); }
+/* A logistic fit, on rendered scenes, to how much evidence there is, how sharp and how lone its peak is, and how far
+ * 10 degrees moves a delay at that bearing. A delay at or past the longest says little about the angle. */
+KERNEL float tracker_confidence(const Tracker *self, const Track *track) {
+    int index = (int)larger(1, smaller(track->lag + 0.5f, (float)self->lags - 2));
+    float sharpness = larger(0, 2 * track->map[index] - track->map[index - 1] - track->map[index + 1]);
+    float side = fabsf(track->lag - middle(self)) / self->reach;
+    float ahead = self->reach * sqrtf(larger(1 - square(side), 0.04f));
+    float log_odds = 1.4f * logf(track->mass + 0.1f) + 0.7f * logf((sharpness + 0.02f) * ahead) - 4.2f;
+    log_odds -= 3 * ambiguity(self, track->map, index) + 10 * larger(0, smaller(side - 0.97f, 0.3f));
+    return 1 / (1 + expf(-log_odds));
+}

@@ -10,8 +10,8 @@ enum { MAX_TRACKS = 5 };
 typedef struct {
     float width, young_width, youth, wander, sharpness, stranger, convincing;
     float map_keep, map_capacity, drift_rate, drift_limit, edge, edge_from;
-    float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, relief, relief_keep;
-    float birth_margin, birth_rivalry, birth_clarity, lately_keep, agreement, separation, inherit, overrule;
+    float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, birth_alias;
+    float birth_margin, birth_rivalry, lately_keep, agreement, separation, inherit, overrule;
     float knee, activity_keep, newborn, voice_keep, voice_power, audible, faint, hold;
 } Tracking;
 
@@ -21,7 +21,8 @@ typedef struct {
     int lived;      /* hops since it was born */
     int quiet;      /* and since it was last heard */
     float lag;      /* where `map` peaks */
-    float born_at;  /* its first lag */
+    float mark;     /* its lag after its last stride */
+    int strides;    /* how often it has shifted clearly */
     float mass;     /* of the evidence in `map` */
     float age;      /* of that evidence, on average */
     float turned;   /* radians that the head has turned since then */
@@ -39,7 +40,6 @@ typedef struct {
     int lags;
     float reach; /* as in Layout */
     long last_id;
-    float alert;              /* 0 to 1: whether someone has just been talking */
     int count;                /* of the sources heard now */
     Track *heard[MAX_TRACKS]; /* the foremost first */
     Track tracks[MAX_TRACKS];

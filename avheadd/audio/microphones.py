@@ -14,6 +14,8 @@ from avheadd.messages.health import Mode
 from avheadd.messages.hearing import Pcm
 from avheadd.stage import Sensor
 
+WARM_UP_HOPS = 60
+
 
 class Microphones(Sensor):
     """Reads a hop at a time, blocking in the caller's thread: a callback would add a thread's wake-up to every
@@ -28,6 +30,7 @@ class Microphones(Sensor):
         self._pair = None if (self._width, settings.channels) == (2, (0, 1)) else np.array(settings.channels)
         self._clock = SampleClock(self._rate)
         self._overflows = 0
+        self._warming = WARM_UP_HOPS
 
     def read(self, mode: Mode) -> Pcm | None:
         try:
@@ -43,7 +46,12 @@ class Microphones(Sensor):
             block = np.frombuffer(block, np.float32).reshape(-1, self._width).take(self._pair, axis=1)
         first = self._clock.count
         t = self._clock.stamp(self._hop, arrived)
-        return Pcm(t=t, arrived=arrived, rate=self._rate, first=first, samples=bytes(block))
+        samples = bytes(block)
+        if self._warming:  # some cards begin with zeros, after which the room's steady noise would seem a new sound
+            self._warming = 0 if any(samples) else self._warming - 1
+            if self._warming:
+                return None
+        return Pcm(t=t, arrived=arrived, rate=self._rate, first=first, samples=samples)
 
     def details(self) -> dict[str, Any]:
         return {"device": self._card.name, "overflows": self._overflows}

@@ -39,7 +39,7 @@ class NoiseFloor:
         self.lowest = np.minimum(self.lowest, self.smooth)
         rates = 1 / self.hops if self.hops <= LEARNING_HOPS else self.rates(self.hops)
         level = np.minimum(self.level + rates * (self.smooth - self.level), 4 * self.smooth)
-        self.level = np.maximum(level, np.minimum(self.lowest, self.lowest_before))
+        self.level = np.maximum(level, 2 * np.minimum(self.lowest, self.lowest_before))
 
 
 class Reference:
@@ -78,8 +78,8 @@ class Reference:
         self.echo = follow(self.echo, around, s.echo_rise, s.echo_fall)
         phasors = cross / abs(cross)
         self.noise_phasor += floor.rates(floor.hops + 1) * (phasors - self.noise_phasor)
+        pulls = s.cancel * np.minimum(floor.level / around, 0.5) * self.noise_phasor + s.diffuse * self.coherence
         floor.add(power)
-        pulls = s.cancel * np.minimum(noise / around, 0.5) * self.noise_phasor + s.diffuse * self.coherence
         return weights, phasors - pulls
 
     def _correlate(self, weights, phasors):

@@ -66,6 +66,12 @@ def test_impossible_settings_are_refused(change):
         Listener(*DESIGN._replace(settings=DESIGN.settings | change))
 
 
+@pytest.mark.parametrize(("turned", "speed"), [(np.nan, 0), (0, np.inf)])
+def test_a_move_that_is_not_finite_is_refused(turned, speed):
+    with pytest.raises(ValueError, match="finite"):
+        Listener(*DESIGN).move(turned, speed)
+
+
 @given(arrays(np.float32, (40, 2), elements=st.floats(-(2**33), 2**33, width=32)), st.integers(1, 200))
 def test_any_accepted_samples_give_finite_results(pattern, stretch):
     kernel = Listener(*DESIGN)

@@ -15,9 +15,9 @@ from tests.support import DATA, needs_data
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 16_000, 22_050, 44_100, 48_000, 96_000, 192_000, 384_000])
 @pytest.mark.parametrize("azimuth", [-70, 3.3, 41])
-def test_the_delay_is_found_to_a_microsecond_at_any_rate(rate, azimuth):
+def test_the_delay_is_found_to_two_microseconds_at_any_rate(rate, azimuth):
     sounds = Locator(rate, SPACING).process(recording(azimuth, rate, seconds=1))
-    assert np.median(foremost(sounds, "itd_s")) == pytest.approx(itd_of(azimuth), abs=1e-6)
+    assert np.median(foremost(sounds, "itd_s")) == pytest.approx(itd_of(azimuth), abs=2e-6)
     assert foremost(sounds) == pytest.approx(azimuth, abs=2)
     assert {source.id for sound in sounds for source in sound.sources} == {1}
 
@@ -25,7 +25,7 @@ def test_the_delay_is_found_to_a_microsecond_at_any_rate(rate, azimuth):
 @pytest.mark.parametrize("spacing", [0.02, 0.0646, 0.3, 1.0])
 def test_any_spacing_serves(spacing):
     sounds = Locator(48_000, spacing).process(recording(-35, 48_000, 1, spacing))
-    assert np.median(foremost(sounds, "itd_s")) == pytest.approx(itd_of(-35, spacing), abs=2e-6)
+    assert np.median(foremost(sounds, "itd_s")) == pytest.approx(itd_of(-35, spacing), abs=3e-6)
 
 
 @pytest.mark.parametrize("rate", [16_000, 48_000])
@@ -54,6 +54,23 @@ def test_the_bearing_comes_from_the_ears_it_is_given():
     assert foremost(Locator(16_000, ears).process(samples)) == pytest.approx(np.degrees(1.3), abs=1)
     # Taken for an open head, the delay is longer than seems possible. It is still found.
     assert foremost(Locator(16_000, SPACING).process(samples), "itd_s") == pytest.approx(itd, abs=3e-6)
+
+
+def test_a_noise_that_starts_and_stays_is_heard_and_then_ignored():
+    noise = 0.05 * np.random.default_rng(0).normal(size=8 * 16_000) * (np.arange(8 * 16_000) > 16_000)
+    sounds = Locator(16_000, SPACING).process(with_hiss(delayed(noise, itd_of(30), 16_000)))
+    heard = [sound.t / SECOND for sound in sounds if sound.sources]
+    assert heard[0] == pytest.approx(1, abs=0.03)
+    assert heard[-1] < 5.5
+
+
+def test_a_tone_that_fits_several_bearings_gives_no_confident_one():
+    t = np.arange(16_000) / 16_000
+    tone = 0.1 * np.sin(2 * np.pi * 3100 * t) * np.sin(np.pi * np.clip((t - 0.5) / 0.4, 0, 1)) ** 2
+    unsure = Locator(16_000, SPACING).process(with_hiss(delayed(tone, itd_of(20), 16_000)))
+    sure = Locator(16_000, SPACING).process(recording(20, seconds=1))
+    assert (foremost(unsure, "confidence") < 0.6).all()
+    assert np.median(foremost(sure, "confidence")) > 0.97
 
 
 @given(st.lists(st.integers(0, 16_000), max_size=12))

@@ -25,7 +25,7 @@ class FussyCard:
     samplerate, channels, read_available = 16_000.0, 6, 0
 
     def __init__(self):
-        self.overflow, self.failure = False, None
+        self.overflow, self.failure, self.gain = False, None, 1
 
     def check(self, samplerate, channels, **_):
         if (samplerate, channels) != (self.samplerate, self.channels):
@@ -35,7 +35,7 @@ class FussyCard:
         if self.failure:
             raise self.failure
         overflowed, self.overflow = self.overflow, False
-        return np.tile(np.arange(6, dtype=np.float32), frames).data, overflowed
+        return np.tile(self.gain * np.arange(6, dtype=np.float32), frames).data, overflowed
 
     def start(self):
         pass
@@ -73,6 +73,19 @@ def test_an_overflow_drops_its_block_and_shows_as_a_jump(card):
     assert after.first > before.first + 128
     assert after.t > before.t
     assert microphones.details()["overflows"] == 1
+
+
+def test_zeros_are_dropped_only_while_the_card_warms_up(card):
+    card.gain = 0
+    muted = reads(Microphones(Audio(mic_spacing=SPACING)), 100)
+    assert not any(muted[:30])
+    assert all(muted[70:])
+    microphones = Microphones(Audio(mic_spacing=SPACING))
+    reads(microphones, 5)
+    card.gain = 1
+    assert all(reads(microphones, 1))
+    card.gain = 0
+    assert all(reads(microphones, 5))
 
 
 def test_a_failed_read_names_the_card(card):

@@ -37,9 +37,8 @@ class Hearing:
 
     def lateral_deg(self, times):
         """Of the first source, as the head should hear it."""
-        known = [truth for truth in self.truths if truth.sources]
-        off_ahead = [truth.sources[0].azimuth_deg - truth.pan_deg for truth in known]
-        angles = np.interp(times, [truth.t for truth in known], off_ahead)
+        path = [(at.t, source.azimuth_deg - at.pan_deg) for at in self.truths for source in at.sources if not source.id]
+        angles = np.interp(times, *np.transpose(path))
         return np.degrees(np.arcsin(np.sin(np.radians(angles))))
 
     def errors(self, since_s=0.0):
@@ -117,7 +116,7 @@ def test_two_talkers_at_once_are_two_sources_with_stable_ids(azimuths):
     assert len(hearing.ids) == 2
 
 
-def xtest_a_talker_comes_before_a_clatter():
+def test_a_talker_comes_before_a_clatter():
     talker, dishes = {"sound": "speech", "azimuth_deg": 30, "start": 1.5}, {"sound": "clatter", "azimuth_deg": -40}
     hearing = Hearing(talker, dishes | {"start": 0.3, "level_db": 60}).run(7)
     _, errors = hearing.errors(since_s=2)
