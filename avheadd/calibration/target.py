@@ -56,7 +56,7 @@ class Target:
         from avheadd.sim.head import config_defaults
         from avheadd.sim.scene import load_scene
 
-        return config_defaults(load_scene(self.scene))
+        return config_defaults(load_scene(self.scene).head)
 
     @cached_property
     def config(self) -> Config:

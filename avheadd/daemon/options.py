@@ -30,7 +30,7 @@ class Options:
             from avheadd.sim.head import config_defaults
             from avheadd.sim.scene import load_scene
 
-            defaults = config_defaults(load_scene(self.scene))
+            defaults = config_defaults(load_scene(self.scene).head)
         if self.config_path is None:
             return parse("", Config, "The simulated head", defaults)
         return load_config(self.config_path, defaults)

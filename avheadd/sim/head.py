@@ -1,7 +1,7 @@
 """The simulated head as it really is, and the config that its owner would write for it."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -9,9 +9,6 @@ from avheadd.config.audio import HeadShape
 from avheadd.config.section import Section, about
 from avheadd.config.stereo import Lens, Stereo
 from avheadd.sim.servos import Mechanics
-
-if TYPE_CHECKING:
-    from avheadd.sim.scene import Scene
 
 Decibels = Annotated[float, about("", ge=-100, le=130)]
 Nearby = Annotated[float, about("", "m", ge=-0.5, le=0.5)]
@@ -70,9 +67,8 @@ def true_stereo(size: tuple[int, int] = FRAME_SIZE) -> Stereo:
     )
 
 
-def config_defaults(scene: "Scene") -> dict[str, Any]:
+def config_defaults(head: Head) -> dict[str, Any]:
     """The sections that `--sim` lays under the user's config. The microphones are uncalibrated, the cameras are not."""
-    head = scene.head
     sections = {
         "audio": {"device": DEVICE, "mic_spacing": round(math.dist(head.left, head.right), 2), "head": head.shape},
         "video": {"width": FRAME_SIZE[0], "height": FRAME_SIZE[1], "baseline": BASELINE},

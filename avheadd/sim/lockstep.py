@@ -46,7 +46,7 @@ class Lockstep:
     ) -> None:
         self.scene = scene if isinstance(scene, Scene) else load_scene(scene)
         if isinstance(config, str):
-            config = parse(config, Config, "the simulation's config", config_defaults(self.scene))
+            config = parse(config, Config, "the simulation's config", config_defaults(self.scene.head))
         self.config = config if cameras else replace(config, video=None)
         self.neck = SimulatedNeck(self.scene.head.pan, self.scene.head.tilt)
         self._world = World(self.scene, self.config)

@@ -30,7 +30,7 @@ SMALL = "[video]\nwidth = 320\nheight = 240\n"
 def record_simulation(path, frames=False, seconds=3.0):
     """Starts in the quiet after a first visit, so that fusion has a past."""
     scene, tracing = parse_scene(SCENE), []
-    config = parse(SMALL, Config, "test", config_defaults(scene))
+    config = parse(SMALL, Config, "test", config_defaults(scene.head))
     sim = Lockstep(scene, config, stages={"fusion": TracedStage(FusionStage(config), lambda: bool(tracing))})
     sim.collect(5.5, Frames)
     tracing.append(True)

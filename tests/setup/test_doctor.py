@@ -56,7 +56,9 @@ def run(section, scene="", config="", spoil=lambda capture, config: capture, use
     scene = parse_scene(scene)
     parts = Spoilt(scene, spoil)
     checkup = Checkup(parts, lambda finding: None)
-    examine(checkup, parse(config, Config, "test", config_defaults(scene)), user(parts, lambda text: None), [section])
+    examine(
+        checkup, parse(config, Config, "test", config_defaults(scene.head)), user(parts, lambda text: None), [section]
+    )
     return checkup
 
 

@@ -18,7 +18,7 @@ def still(t):
 
 
 def config_of(scene, text="", without=()):
-    defaults = {name: section for name, section in config_defaults(scene).items() if name not in without}
+    defaults = {name: section for name, section in config_defaults(scene.head).items() if name not in without}
     return parse(text, Config, "test", defaults)
 
 

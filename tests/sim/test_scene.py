@@ -16,7 +16,7 @@ from tests.sim.support import deliveries, listen
 @pytest.mark.parametrize("name", shipped_scenes())
 def test_every_shipped_scene_has_the_same_head(name):
     assert load_scene(name).head == load_scene("default").head
-    assert config_defaults(load_scene(name)).keys() == {"audio", "video", "servo", "calibration"}
+    assert config_defaults(load_scene(name).head).keys() == {"audio", "video", "servo", "calibration"}
 
 
 def test_the_default_scene_starts_soon_and_out_of_view():
