@@ -10,6 +10,8 @@ from avheadd.units import MILLISECOND, SECOND
 AUDIBLE_DEG_S = 8.0
 BEFORE = 50 * MILLISECOND  # a motor may be heard this long before a pose shows it running
 AFTER = 60 * MILLISECOND  # and it echoes for this long
+RINGING = 200 * MILLISECOND  # or, faintly, this long
+SURE = 0.7
 TELLING_TURN_DEG = 6.0
 TELLING_SINE = 0.06
 KEPT = 1024
@@ -40,10 +42,12 @@ class Motors:
         index = bisect_left(self._loud, since)
         return index < len(self._loud) and self._loud[index] < until
 
-    def spoil(self, cone: Cone, heard_at: int, sure: bool) -> bool:
+    def spoil(self, cone: Cone, heard_at: int, confidence: float) -> bool:
         """Whether to ignore a bearing, whose sound goes up to `heard_at`. One with the motors in it is worth the risk
-        only if it is `sure` and tells where a turn is taking the head."""
-        return self._heard_in(cone, heard_at) and not (sure and self._panned > cone.t - AFTER)
+        only if it is sure and tells where a turn is taking the head."""
+        if confidence < SURE:
+            return self.ran(cone.t - RINGING, heard_at + BEFORE)
+        return self._heard_in(cone, heard_at) and self._panned <= cone.t - AFTER
 
     def explain(self, source: int, cone: Cone, heard_at: int) -> bool:
         """Whether a source that isn't known yet could be the motors."""

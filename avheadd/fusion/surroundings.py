@@ -28,7 +28,7 @@ FACE_BONUS_DEG = 6.0
 # A bearing that is older or less sure than this only shows that its sound goes on.
 STALE_BEARING = 400 * MILLISECOND
 LEAST_CONFIDENCE = 0.3
-FAIR_CONFIDENCE = 0.5  # needed while the motors run, and to start a voice that could be the echo of another
+FAIR_CONFIDENCE = 0.5  # needed to start a voice that could be the echo of another
 
 SOUND_STALE = SECOND
 SIGHT_STALE = 400 * MILLISECOND
@@ -150,7 +150,7 @@ class Surroundings:
         if age > STALE_BEARING or source.confidence < LEAST_CONFIDENCE:
             return voice if age < SOUND_STALE else None
         cone = self._body.cone(source.azimuth_deg, t, age)
-        if self.motors.spoil(cone, t, sure=source.confidence >= FAIR_CONFIDENCE):
+        if self.motors.spoil(cone, t, source.confidence):
             return voice
         if voice is None or not _continues(voice, cone):
             known, voice = voice, self._resumed(cone)
