@@ -20,9 +20,9 @@ _ROUND_PX, _ROUND_SHARE = 2.5, 0.15  # more length than width
 _LONG = 1.8  # elongation; beyond this, only its motion can explain its shape
 _SMEAR_SLACK_PX = 4.0
 
-_FOR, _HESITANT, _UNSURE, _AGAINST = 1.0, 0.33, 0.0, -1.0
+_FOR, _HESITANT, _UNSURE, _AGAINST = 1.0, 0.5, 0.0, -1.0
 _SMOOTHING = 0.25
-_CONVINCED = 0.2  # one frame for is enough, or four hesitant ones
+_CONVINCED = 0.2  # one frame for is enough, or two hesitant ones
 _DOUBT = 0.02  # for each frame that is unsure
 
 
@@ -48,26 +48,27 @@ def _vote(track: Track, sighting: Sighting, focal: float) -> float:
     smear_px, width, long = across_px * (spot.elongation - 1), across_px * metres_a_pixel, spot.elongation > _LONG
     if width > WIDEST_GLARE or (long and smear_px > _SMEAR_SLACK_PX + focal * track.stride):
         return _AGAINST
-    smeared, alone, burnt_out = (
-        smear_px > max(_ROUND_PX, _ROUND_SHARE * across_px),
-        stands_alone(spot),
-        is_burnt_out(spot),
-    )
-    glare_px = max(_GLARE_EDGES * spot.edge if burnt_out and not smeared else 0, _LEAST_GLARE_PX)
-    if width - 2 * glare_px * metres_a_pixel > WIDEST_SOURCE:
+
+    smeared, alone = smear_px > max(_ROUND_PX, _ROUND_SHARE * across_px), stands_alone(spot)
+    if width - 2 * _glare_px(spot, smeared, alone) * metres_a_pixel > WIDEST_SOURCE:
         return _AGAINST if alone and not smeared else _UNSURE
-    if (long and is_crowded(spot)) or ((long or is_wide(spot)) and track.frames == 1):
+    if (long and is_crowded(spot)) or (track.frames == 1 and (long or (is_wide(spot) and not alone))):
         return _UNSURE
-    signs = track.moved + (alone and not (smeared and sighting.among_many)) + burnt_out
+
+    # It is small enough. It must also show a sign of being a light, or two among many specks and glints.
+    signs = track.moved + is_burnt_out(spot) + (alone and not (smeared and sighting.among_many))
     if signs < (2 if sighting.among_many else 1):
         return _UNSURE
     if track.moved or is_vivid(track.tint):
         return _FOR
-    return (
-        _UNSURE
-        if smeared or (is_crowded(spot) and spot.radius < _SPECK_PX)
-        else _vote_on_fixed_white(track, spot, width)
-    )
+    return _UNSURE if smeared or (spot.radius < _SPECK_PX and not alone) else _vote_on_fixed_white(track, spot, width)
+
+
+def _glare_px(spot: Spot, smeared: bool, alone: bool) -> float:
+    """How much of its radius may be glare. A smear softens a lamp's edge too, and so in part does an uneven ground."""
+    if smeared or not is_burnt_out(spot):
+        return _LEAST_GLARE_PX
+    return max(_GLARE_EDGES * spot.edge * (1 if alone else 0.5), _LEAST_GLARE_PX)
 
 
 def _vote_on_fixed_white(track: Track, spot: Spot, width: float) -> float:

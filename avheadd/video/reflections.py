@@ -10,6 +10,7 @@ from avheadd.video.space import between
 from avheadd.video.tracks import MEMORY, Track
 
 _TOGETHER = SECOND // 20
+_ALIKE = 0.26  # tints; a burnt-out source may get the name next to its dim reflection's
 _DIMMER = 0.8
 _BENEATH = math.cos(math.radians(15))
 _TELLING = math.radians(3)  # a move large enough to test
@@ -42,7 +43,7 @@ class Reflections:
         if len(leds) < 2 and not self._suspicions:
             return leds
         for source, image in permutations(leds, 2):
-            if source.colour == image.colour:
+            if source.colour == image.colour or math.dist(source.tint, image.tint) < _ALIKE:
                 self._examine(source, image, t)
         in_view = {led.id for led in leds}
         for (_, image_id), suspicion in self._suspicions.items():
