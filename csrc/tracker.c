@@ -65,7 +65,7 @@ INLINE float ambiguity(const Tracker *self, const float *map, int index) {
     while (first > 0 && map[first] > 0) first--;
     while (last < self->lags - 1 && map[last] > 0) last++;
     ALIGNED float others[MAX_LAGS];
-    FOR_LANES(i, lane, self->lags) others[i] = i < first || i > last ? map[i] : 0;
+    FOR_LANES(i, lane, self->lags) others[i] = map[i] * (float)((i < first) | (i > last));
     float rival = highest(self, others, anywhere(self), 0).height / larger(map[index], TINY);
     return larger(0, smaller((rival - CLEAR_OF_RIVALS) / (1 - CLEAR_OF_RIVALS), 1));
 }
