@@ -29,7 +29,7 @@ OWN_COVARIANCE, OWN_VARIANCE, USUAL_VARIANCE = 0.3, 0.4, 0.2  # the parts of a G
 # Distances are squared, in usual spreads, and averaged over the statistics.
 LEAST_BREADTH = 0.25
 BREADTH_POWER = 0.7  # one doorbell reaches less far than all dogs
-REACH = {1: 0.35, 5: 0.41, 10: 0.82}  # by the number of labels: with more, a sound is likelier to be one of them
+REACH = {1: 0.35, 5: 0.5, 10: 0.82}  # by the number of labels: with more, a sound is likelier to be one of them
 FULL_SCORE_REACH = 6.5  # times that of a score of 0
 
 
