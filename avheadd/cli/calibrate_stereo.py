@@ -78,7 +78,7 @@ def _write_board(args: argparse.Namespace) -> int:
 
     paper = write_board(_board(args), args.write_board, args.force)
     if args.json:
-        print_json({"board": str(args.write_board, args.force), "paper": paper})
+        print_json({"board": str(args.write_board), "paper": paper})
     else:
         print(f"Wrote {args.write_board}. Print it on {paper} paper at 100%, not fitted to the page.")
         print("Fix it to something flat and stiff, and measure the squares for --square.")

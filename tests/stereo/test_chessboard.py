@@ -160,7 +160,7 @@ def test_the_printed_board_is_true_to_size_and_overwrites_nothing(tmp_path):
     content = path.read_bytes()
     page_pt = [float(number) for number in re.search(rb"MediaBox \[ 0 0 (\S+) (\S+)", content).groups()]
     assert np.array(page_pt) * 25.4 / 72 == pytest.approx((279, 210))
-    assert "exists already" in calibrate(tmp_path / "head.toml", *FLAGS, "--write-board", path).stderr
+    assert "--force" in calibrate(tmp_path / "head.toml", *FLAGS, "--write-board", path).stderr
     assert path.read_bytes() == content and not (tmp_path / "head.toml").exists()
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from avheadd.calibration import CalibrationError
 from avheadd.geometry.axes import Array
+from avheadd.recording.outputs import create
 
 Grey = NDArray[np.uint8]
 
@@ -107,9 +108,6 @@ def write_board(board: Board, path: Path, overwrite: bool = False) -> str:
             axes.add_patch(Rectangle(corner, board.square, board.square, color="black", linewidth=0))
     caption = f"--chessboard {board} --square {1000 * board.square:g}mm, if the pattern is {1000 * extent[0]:g} mm wide"
     axes.text(left, bottom - 0.75 * _MARGIN, caption, fontsize=7, color="grey")
-    try:
-        with path.open("wb" if overwrite else "xb") as file:
-            figure.savefig(file, format="pdf")
-    except FileExistsError:
-        raise CalibrationError(f"{path} exists already. Choose another name, or add --force.") from None
+    with create(path, overwrite) as file:
+        figure.savefig(file, format="pdf")
     return paper
