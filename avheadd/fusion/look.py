@@ -16,7 +16,7 @@ HEARD_DEADBAND_DEG = 0.8
 PAUSE = 300 * MILLISECOND  # at each stop, for late frames to come in
 LONGEST_GLANCE = 1500 * MILLISECOND  # it ends as soon as the sound is heard again
 GLANCE_DEG = 15.0  # enough of a turn to tell front from back
-SHORT_DEG = 1.0  # the ears leave the last of a turn to the eyes, so that their error is not an overshoot
+SHORT_DEG = 1.0
 
 
 class Stop(NamedTuple):
@@ -31,7 +31,7 @@ class Look:
         self.target = target
         self.arrived = 0  # when the head first faced the target
         self._body, self._steering = body, steering
-        self._from_deg = self._goal_deg = body.poses.at(now)[0]
+        self._from_deg = self._goal_deg = self._search_pan_deg = body.poses.at(now)[0]
         self._search_deg = 0.0
         self._stops: list[Stop] = []
         self._stopped = 0  # when the head reached the stop that it is at
@@ -79,13 +79,20 @@ class Look:
         pan, tilt = self._body.aim(voice.azimuth_deg, 0.0, USUAL_DISTANCE)[0], self._steering.tilt.rest_deg
         pan, reason = self._way_to(pan, voice.side.settled or voice.side.behind), voice.why
         if self._search_deg and not self.complete:
-            pan -= clamp(pan - self._from_deg, -SHORT_DEG, SHORT_DEG)
+            pan = self._leaving_the_rest_to_the_eyes(pan)
         if self._stops:
             reason, aside, up, _ = self._stops[0]
             pan, tilt = pan + aside, tilt + up
         elif (remembered := voice.place) and remembered.look:
             tilt = self._body.aim(remembered.azimuth_deg, remembered.elevation_deg, remembered.distance)[1]
         return self._steering.point(pan, tilt, now, reason, voice.id, HEARD_DEADBAND_DEG)
+
+    def _leaving_the_rest_to_the_eyes(self, pan_deg: float) -> float:
+        """The turn stops a little short, and the search doesn't follow a bearing that stays in view, so that the
+        ears' errors don't become an overshoot."""
+        if not self.arrived or abs(pan_deg - self._search_pan_deg) > IN_VIEW_DEG:
+            self._search_pan_deg = pan_deg - clamp(pan_deg - self._from_deg, -SHORT_DEG, SHORT_DEG)
+        return self._search_pan_deg
 
     def _way_to(self, pan_deg: float, may_cross: bool) -> float:
         """From the last goal and not from the pose, so that a way once taken is kept to."""
