@@ -23,7 +23,7 @@ lint: .venv/developing
 	$(BIN)/mypy
 
 bench: .venv/developing
-	$(BIN)/python -m bench $(ARGS)
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m bench $(ARGS)
 
 docs: .venv/developing
 	$(BIN)/python scripts/reference.py

@@ -32,7 +32,7 @@ def facts(thing: Object) -> Iterator[tuple[str, str, str]]:
     if thing.visible:
         distance = f", {thing.distance:.1f} m away" if thing.distance else ""
         yield "sees", str(thing.visual), f"{thing.visual or 'a light'}, {where}{distance}"
-    if thing.inferred:
+    if thing.inferred and (thing.sounding or thing.visible):
         guess = f"it {'looks' if thing.inferred == 'visual' else 'sounds'} like {getattr(thing, thing.inferred)}"
         yield "infers", guess, guess
     if thing.sounding or thing.turn:

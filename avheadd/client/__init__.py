@@ -91,7 +91,7 @@ class Client:
                 self._release(kind)
 
     def set_heading(self, heading_deg: float) -> None:
-        """Which way a mobile base now faces, positive to the left."""
+        """Which way a mobile base now faces, positive to the left. The first call sets the zero."""
         self.request(Heading(float(heading_deg)))
 
     def send_scores(

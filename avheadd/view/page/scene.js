@@ -6,7 +6,7 @@ const RIM = 205;
 const BELIEF_HEIGHT = 46;
 const FURTHEST_M = 4;
 const UNSEEN_RADIUS = 180;
-const LABELLED_FOR_S = 20;
+const LABELLED_FOR_S = 6;
 const KEY_STEP_DEG = 5;
 
 const at = (azimuthDeg, radius) => [-radius * Math.sin(radians(azimuthDeg)), -radius * Math.cos(radians(azimuthDeg))];
