@@ -135,7 +135,10 @@ INLINE void note_activity(Tracker *self, Track *track, float voice, float share,
 
 /* A track born while the motors ran gets an id once it outlasts them, outshouts them, or shifts as the head turns. */
 INLINE void acquit(Tracker *self, Track *track, const Evidence *evidence, float gain) {
-    if (fabsf(track->lag - track->mark) > STRIDE) track->mark = track->lag, track->strides++;
+    if (fabsf(track->lag - track->mark) > STRIDE) {
+        track->mark = track->lag;
+        track->strides += gain > self->tracking.birth / 2; /* what leaks of the motors is weak, and wanders */
+    }
     if ((!evidence->motors && gain > self->tracking.birth / 2) || track->strides >= STRIDES_WITH_ROOM)
         track->id = ++self->last_id;
 }
