@@ -53,16 +53,16 @@ def main() -> int:
     parser.add_argument("--output", type=Path, default=Path("bench/results"), help="default: bench/results")
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)
-    described, results = machine(), {}
+    described, rows = machine(), []
     for part in args.only:
         print(f"Measuring {part}", file=sys.stderr)
-        results[part] = list(import_module(f"bench.{part}").rows())
-        plot(part, results[part], args.output / f"{part}.png")
-    rows = [row for part in results.values() for row in part]
+        measured = list(import_module(f"bench.{part}").rows())
+        rows += measured
+        plot(part, measured, args.output / f"{part}.png")
+        document = {"machine": described, "rows": [dataclasses.asdict(row) for row in rows]}
+        (args.output / "results.json").write_text(json.dumps(document, indent=1, default=bool))
     show(rows)
     print("\n" + ", ".join(f"{name} {value}" for name, value in described.items()))
-    document = {"machine": described, "rows": [dataclasses.asdict(row) for row in rows]}
-    (args.output / "results.json").write_text(json.dumps(document, indent=1, default=bool))
     print(f"JSON and plots are in {args.output}.")
     return any(row.met is not None and not row.met for row in rows)
 

@@ -78,7 +78,7 @@ def file_rows(folder: Path) -> Iterator[Row]:
     yield command_growth("replay --fast, 30 s", lambda n: [AVHEADD, "replay", "--fast", folder / f"{n}.mcap"])
     outputs = ["--force", "--mcap", folder / "json.mcap", "--csv", folder / "tables"]
     yield command_growth("export, 30 s", lambda n: [AVHEADD, "export", folder / f"{n}.mcap", *outputs])
-    teach = [AVHEADD, "teach", "--endpoint", f"ipc://{folder}/nobody", "sound"]
+    teach = [AVHEADD, "teach", "sound"]
     yield command_growth(
         "teach, 30 s", lambda n: [*teach, folder / f"{n}.wav", "--state-dir", tempfile.mkdtemp(dir=folder)]
     )

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
@@ -147,6 +148,15 @@ def rows() -> Iterator[Row]:
         for name, load in LOADS.items():
             stages, floor = measure(daemon, SOUND, load)
             yield beside_floor(f"  with {name}", stages["serial"], floor)
+    if models := os.environ.get("AVHEADD_TEST_MODELS"):
+        with simulated(
+            SOUND.scene, f"{ALWAYS}[classify]\nmodels = {json.dumps(str(Path(models).resolve()))}\n"
+        ) as daemon:
+            assert daemon.client.latest(Status).workers["classify"].details["models"], f"no models in {models}"
+            stages, floor = measure(daemon, SOUND)
+            yield beside_floor("  with the neural models on", stages["serial"], floor)
+    else:
+        print("For a row with the neural models, name their folder in AVHEADD_TEST_MODELS.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,9 @@ from tests.support import BIN
 
 pytest_plugins = ["tests.rigs.pulse", "tests.rigs.vm"]
 
+# A run in the background inherits an ignored SIGINT, and would pass that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -76,7 +76,7 @@ class Supervisor:
     def run(self, seconds: float | None = None) -> None:
         end = time.monotonic() + (seconds or float("inf"))
         self._adopt(self.config)
-        ready = False
+        ready, had_terminal = False, os.isatty(2)
         while not self._signals & {signal.SIGTERM, signal.SIGINT} and time.monotonic() < end:
             self._round()
             if not ready and all(child.state != "starting" for child in self._children.values()):
@@ -84,6 +84,8 @@ class Supervisor:
                 notify(READY=1)
                 log.info("Ready. Subscribe at %s", self.endpoint)
             if signal.SIGHUP in self._signals:
+                if had_terminal and not os.isatty(2):
+                    return  # the terminal was closed, which is no request to reload
                 self._signals.discard(signal.SIGHUP)
                 with suppress(AvheaddError):  # logged
                     self._reload()

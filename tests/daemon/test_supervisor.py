@@ -15,7 +15,7 @@ import zmq
 
 from avheadd.errors import RefusedError
 from avheadd.messages.requests import Describe, Reload
-from tests.support import avheadd, wait_for
+from tests.support import BIN, avheadd, wait_for
 
 pytestmark = pytest.mark.realtime
 
@@ -110,6 +110,19 @@ def test_a_file_at_the_endpoint_is_left_alone(short_dir):
     (short_dir / "notes").write_text("mine")
     assert "not a socket" in avheadd("run", "--sim", "--endpoint", f"ipc://{short_dir}/notes").stderr
     assert (short_dir / "notes").read_text() == "mine"
+
+
+def test_closing_the_terminal_stops_the_head():
+    terminal, far_end = os.openpty()
+    command = ["setsid", "--ctty", "--wait", BIN / "avheadd", "run", "--sim", "quiet"]
+    with subprocess.Popen(command, stdin=far_end, stdout=far_end, stderr=far_end) as daemon:
+        os.close(far_end)
+        with os.fdopen(terminal, errors="replace") as screen:
+            assert any("Ready" in line for line in screen)
+        try:
+            assert daemon.wait(30) == 0
+        finally:
+            daemon.kill()
 
 
 def test_a_simulation_stops_on_time_and_leaves_no_state(short_dir):
