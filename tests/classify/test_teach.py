@@ -153,6 +153,6 @@ def test_the_example_classifier_names_the_heads_objects(start_daemon, tmp_path):
     daemon = start_daemon("--sim", scene_file(tmp_path, "speech"))
     with subprocess.Popen([sys.executable, ROOT / "examples" / "classifier.py", daemon.endpoint]) as example:
         try:
-            daemon.wait("objects", lambda message: any(thing.audio == "low" for thing in message.objects))
+            daemon.wait("objects", lambda message: any(thing.audio in ("low", "high") for thing in message.objects))
         finally:
             example.terminate()

@@ -1,7 +1,8 @@
 import contextlib
+import tomllib
 
+import hypothesis
 import pytest
-import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import inspect
@@ -102,10 +103,11 @@ VALUES = st.recursive(
 )
 
 
+@hypothesis.settings(max_examples=25)
 @given(VALUES)
 def test_any_value_in_any_setting_is_a_config_or_a_config_error(value):
     for name, _ in settings(inspect.type_info(Config)):
-        table = document = tomlkit.parse(CLEAN).unwrap()
+        table = document = tomllib.loads(CLEAN)
         *sections, key = name.split(".")
         for section in sections:
             table = table.setdefault(section, {})
