@@ -15,7 +15,7 @@ OVERHEAD = 1.1  # metres above the head
 
 _GLARE_EDGES = 7.5  # the glare round a burnt-out point reaches about this many times the width of its edge
 _LEAST_GLARE_PX = 2.5
-_SPECK_PX = 4.0  # radius
+_SPECK_PX = 3.0  # radius
 _ROUND_PX, _ROUND_SHARE = 2.5, 0.15  # more length than width
 _LONG = 1.8  # elongation; beyond this, only its motion can explain its shape
 _SMEAR_SLACK_PX = 4.0
@@ -77,5 +77,5 @@ def _vote_on_fixed_white(track: Track, spot: Spot, width: float) -> float:
     if not shines or track.light.place[2] > OVERHEAD:
         return _AGAINST
     if width > WIDEST_WARM:
-        return _AGAINST if is_warm(track.tint) else _HESITANT
+        return _AGAINST if is_warm(track.tint) else _FOR if stands_alone(spot) else _HESITANT
     return _FOR

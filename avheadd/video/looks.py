@@ -7,6 +7,8 @@ _WIDE_PX = 15.0  # radius
 _HARD_EDGES = 22.0  # radius over edge
 _LONGEST_SMEAR = 12.0  # elongation
 _CROWDED, _EVEN = 0.5, 0.125  # crowding
+_MIXING = 0.8  # the trust that the worst crowding takes away
+_WHITE, _AMPLE_ROOM = 256, 170  # grey levels
 _GRAIN = 10.0  # grey levels that noise alone may raise the surroundings by
 
 
@@ -27,6 +29,11 @@ def is_burnt_out(spot: Spot) -> bool:
 def is_crowded(spot: Spot) -> bool:
     """As the bright specks of a textured surface are."""
     return spot.crowding > _CROWDED
+
+
+def colour_trust(spot: Spot) -> float:
+    """0 to 1. A neighbour mixes its colour in, and a bright background leaves no room for the light's own."""
+    return (1 - _MIXING * spot.crowding) * min((_WHITE - spot.background) / _AMPLE_ROOM, 1)
 
 
 def stands_alone(spot: Spot) -> bool:

@@ -62,19 +62,21 @@ class Reflections:
         suspicion.seen = t
         expected = _mirrored(source.light.place, suspicion.source, suspicion.image)
         move = max(_apart(expected, suspicion.image), _apart(image.light.place, suspicion.image))
-        if move > _TELLING:
+        telling = move > _TELLING and source.light.pair.is_clear and image.light.pair.is_clear  # or depth is poor
+        if telling:
             error = _apart(expected, image.light.place) / move
             suspicion.evidence += _SMOOTHING * ((error < _MIRRORED) - (error > _INDEPENDENT) - suspicion.evidence)
-        if move > _TELLING or min(source.frames, image.frames) <= _SETTLED_FRAMES:
+        if telling or min(source.frames, image.frames) <= _SETTLED_FRAMES:
             suspicion.source, suspicion.image = source.light.place, image.light.place
         suspicion.holds = suspicion.evidence > 0 if suspicion.evidence else self._suspicious(source, image)
 
     def _suspicious(self, source: Track, image: Track) -> bool:
-        """Until they move. A source that has been moving will soon settle it."""
+        """Until they move. A newcomer waits a few frames, and a source that has been moving will soon settle it."""
         lit_together = abs(source.born - image.born) < _TOGETHER and source.born != self._first_t
         drop = source.light.place[2] - image.light.place[2]
-        moving = source.moved and (image.moved or image.born > source.born or image.frames < _YOUNG_FRAMES)
-        return lit_together or moving or drop > _BENEATH * math.dist(source.light.place, image.light.place)
+        restless = source.moved or source.frames < _YOUNG_FRAMES
+        unproven = image.frames < _YOUNG_FRAMES or (restless and (image.moved or image.born > source.born))
+        return lit_together or unproven or drop > _BENEATH * math.dist(source.light.place, image.light.place)
 
 
 def _mirrored(point: Vector, source: Vector, image: Vector) -> Vector:

@@ -9,7 +9,7 @@ from avheadd.messages.base import Vector
 from avheadd.messages.seeing import Image
 from avheadd.units import SECOND
 from avheadd.video.colours import is_vivid, tint_of
-from avheadd.video.looks import could_be_a_point, is_burnt_out, is_crowded
+from avheadd.video.looks import colour_trust, could_be_a_point, is_burnt_out, is_crowded
 from avheadd.video.matching import match_greedily
 from avheadd.video.space import Placement, between
 
@@ -28,6 +28,7 @@ _LONGEST_GAP = SECOND // 4
 class Sighting:
     spot: Spot
     tint: Vector
+    trust: float  # in its tint
     u: float  # x/z and y/z of its ray, in the head's optical axes
     v: float
     bearing: Vector  # the ray as it was captured, as a unit vector in the base frame
@@ -39,11 +40,13 @@ def unlikeness(one: Sighting, other: Sighting) -> float:
     a, b = one.spot, other.spot
     size, contrast = math.log(a.radius / b.radius), math.log(a.contrast / b.contrast)
     peak = math.log((a.background + a.contrast) / (b.background + b.contrast))  # alike on unlike backgrounds
-    return 1.5 * size**2 + 0.5 * min(contrast**2, (3 * peak) ** 2) + 1.5 * math.dist(one.tint, other.tint) ** 2
+    tint = math.dist(one.tint, other.tint) * min(one.trust, other.trust)
+    return 1.5 * size**2 + 0.5 * min(contrast**2, (3 * peak) ** 2) + 1.5 * tint**2
 
 
 def _stands_out(spot: Spot, expected: list[Pixel], busy: bool) -> bool:
-    if not is_crowded(spot) or (is_burnt_out(spot) and (not busy or is_vivid(tint_of(spot)))):
+    """A crowded spot must show a sign of being a light, or two in a busy picture."""
+    if not is_crowded(spot) or is_burnt_out(spot) + is_vivid(tint_of(spot)) > busy:
         return True
     return any(math.dist(pixel, (spot.x, spot.y)) < _EXPECTED_PX + spot.radius for pixel in expected)
 
@@ -70,7 +73,7 @@ class Watcher:
         for spot, (u, v) in zip(spots, self._eye.undistort([(s.x, s.y) for s in spots]).tolist(), strict=True):
             forward = 1 / math.hypot(1, u, v)
             bearing = placement.turned(forward, -u * forward, -v * forward)
-            self.sightings.append(Sighting(spot, tint_of(spot), u, v, bearing, busy))
+            self.sightings.append(Sighting(spot, tint_of(spot), colour_trust(spot), u, v, bearing, busy))
 
     def rewind(self, t: int, placement: Placement) -> None:
         """Moves each ray back to `t`. The pose accounts for the head's turn. The last picture accounts for the rest:

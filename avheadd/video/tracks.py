@@ -19,6 +19,7 @@ _GATE_MOST = math.radians(14)
 _COASTING = SECOND // 4  # the longest that a light is expected to keep its velocity
 _TINT_GATE = 0.75
 _DEPTH_GATE = 0.6  # share of 1/distance
+_FLUX_GATE = math.log(12)  # so that an LED doesn't take over the track of a lamp that it passes
 _MOVED = math.radians(0.5)
 _SMOOTHING = 0.2
 
@@ -34,6 +35,7 @@ class Light:
     bearing: Vector  # a unit vector in the base frame
     place: Vector  # base frame
     tint: Vector
+    trust: float  # in its tint
 
     @classmethod
     def of(cls, pair: Pair, baseline: float, placement: Placement) -> "Light":
@@ -43,9 +45,9 @@ class Light:
         distance = math.hypot(*position)
         (x, y, z), (x0, y0, z0) = placement.turned(*position), placement.origin
         bearing = x / distance, y / distance, z / distance
-        return cls(
-            pair, (u, v, d), position, distance, bearing, (x0 + x, y0 + y, z0 + z), between(left.tint, right.tint, 0.5)
-        )
+        tint = between(left.tint, right.tint, right.trust**2 / (left.trust**2 + right.trust**2))
+        trust = max(left.trust, right.trust)
+        return cls(pair, (u, v, d), position, distance, bearing, (x0 + x, y0 + y, z0 + z), tint, trust)
 
     @property
     def flux(self) -> float:
@@ -81,7 +83,7 @@ class Track:
         self.light, self.seen = light, t
         self.frames += 1
         weight = max(1 / self.frames, _SMOOTHING)
-        self.tint = between(self.tint, light.tint, weight)
+        self.tint = between(self.tint, light.tint, weight * light.trust)
         self.flux += weight * (light.flux - self.flux)
         self.colour = colour_name(self.tint)
         # A track may hop between the specks of a texture, which is no motion.
@@ -114,8 +116,9 @@ class Tracker:
             for index, light in enumerate(lights):
                 if (off := math.dist(expected, light.bearing)) > gate:
                     continue
-                tint = math.dist(track.tint, light.tint) / _TINT_GATE
+                tint = math.dist(track.tint, light.tint) * min(track.light.trust, light.trust) / _TINT_GATE
                 depth = abs(math.log(light.distance / track.light.distance)) / _DEPTH_GATE
-                if tint < 1 and depth < 1:
-                    options.append((off / _GATE + tint + 2 * depth + (t - track.seen) / MEMORY, index, number))
+                flux = abs(math.log(light.flux / track.light.flux)) / _FLUX_GATE
+                if max(tint, depth, flux) < 1:
+                    options.append((off / _GATE + tint + flux + 2 * depth + (t - track.seen) / MEMORY, index, number))
         return options

@@ -123,6 +123,11 @@ def test_a_reflection_is_dropped_once_it_lights_or_moves_with_its_source_and_is_
     assert distances(replace(RED, wave=(15, 10, 0))) == [1]
 
 
+def test_a_reflection_of_a_waved_led_is_dropped_from_the_first_frame():
+    mirror = (Clutter(kind="mirror", azimuth_deg=5, distance=2.2, size=(1.5, 1.5)),)
+    assert {len(blobs) for blobs in blobs_of(shot(replace(RED, wave=(15, 10, 0)), clutter=mirror), 0.3)} == {1}
+
+
 def test_a_second_led_of_the_same_colour_is_no_reflection():
     near, far = replace(RED, path=((0, 20, 0, 1.0), (1, 0, 0, 1.0))), replace(RED, azimuth_deg=-15, distance=2.5)
     assert {len(blobs) for blobs in blobs_of(shot(near, far), 1)[10:]} == {2}
