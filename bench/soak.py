@@ -3,7 +3,7 @@
     python -m bench.soak [--for 30m] [--seed N]
 
 Both suffer bad clients and bad reloads. Only one has its workers killed and frozen and its devices pulled, because a
-restart would hide a leak.
+restart would hide a leak. Keep the machine idle: a simulator that is starved of CPU stops its cameras.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from bench.targets import Targets
 
 TOPIC_OF = {"audio": "sound", "video": "blobs", "fusion": "objects", "servo": "pose", "classify": None}
 GAP_S = 0.5  # five missed repeats
+GAPS_SHOWN = 10
 SAVED_WITHIN_S = 2.0
 WARM_UP_SHARE = 1 / 3
 
@@ -146,7 +147,7 @@ def report(battered: Victim, spared: Victim, targets: Targets) -> None:
     for label, victim in (("battered", battered), ("spared", spared)):
         log = (victim.daemon.folder / "log").read_text()
         print(f"{label}: {dict(victim.faults)}; {len(log.splitlines())} lines of log")
-        for topic, start, end in victim.unexplained_gaps():
+        for topic, start, end in victim.unexplained_gaps()[:GAPS_SHOWN]:
             print(f"  gap of {end - start:.2f} s in {topic} at {start:.1f}")
         targets.at_most(f"{label}: unexplained gaps", len(victim.unexplained_gaps()), 0)
         targets.at_most(f"{label}: tracebacks", log.count("Traceback"), 0)

@@ -64,7 +64,7 @@ class Child:
             self._attempt = 0
         self.dropped += health.dropped - (self._health.dropped if self._health else 0)
         self._health, self._heard = health, now
-        self._change(health.state, health.faults)
+        self._change("waiting" if health.state == "starting" else health.state, health.faults)
 
     def excuse(self, stall: int) -> None:
         """Time in which the whole computer stood still is no sign of a frozen worker."""
@@ -99,8 +99,8 @@ class Child:
                     self._log.warning("%s: %s", self.launch.name, line[:LONGEST_LINE])
 
     def _patience(self) -> float:
-        working = self._health and self._health.state == "running"
-        return self.launch.config.daemon.frozen_after * SECOND if working else OPENING_PATIENCE
+        beating = self._health and self._health.state != "starting"
+        return self.launch.config.daemon.frozen_after * SECOND if beating else OPENING_PATIENCE
 
     def _ask_to_stop(self, now: int) -> None:
         if self._process and not self._kill_at:

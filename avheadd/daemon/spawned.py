@@ -57,6 +57,7 @@ def main() -> int:
         failures += 1
         if not launch.reopens:
             return os.EX_TEMPFAIL
+        link.report("starting", [fault], {})  # opening a device may take long, with no heartbeat
     return 0
 
 

@@ -13,8 +13,13 @@ import psutil
 import pytest
 import zmq
 
+from avheadd.bus.link import Launch
+from avheadd.config import Config
+from avheadd.daemon.child import Child
 from avheadd.errors import RefusedError
+from avheadd.messages.health import Health
 from avheadd.messages.requests import Describe, Reload
+from avheadd.units import SECOND
 from tests.support import BIN, avheadd, wait_for
 
 pytestmark = pytest.mark.realtime
@@ -80,6 +85,25 @@ def test_each_worker_comes_back_while_the_others_carry_on(start_daemon, how):
         after = daemon.wait("status", lambda s, name=name: s.workers[name].restarts and not s.workers[name].fault)
         assert {other for other, worker in after.workers.items() if worker.pid != before[other]} == {name}
         assert after.workers[name].restarts == 1
+
+
+def test_a_worker_that_waits_for_its_device_is_watched_as_closely_as_one_that_runs():
+    config = Config()
+    fields = {"listens": (), "peers": (), "directory": "", "state_dir": "", "scene": None, "priority": 0}
+    child = Child(Launch(name="idle", entry="", config=config, supervisor_pid=os.getpid(), reopens=True, **fields))
+    child.tend(0)
+    pid, overdue = child.status().pid, round(2 * config.daemon.frozen_after * SECOND)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        for now, state, after in ((0, "starting", "waiting"), (overdue, "waiting", "restarting")):
+            beat = {"faults": ["Plug it in."], "details": {}, "latency": {}, "dropped": 0}
+            child.hear(Health(t=now, worker="idle", pid=pid, state=state, **beat), now)
+            child.tend(now + overdue)
+            assert child.state == after
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        child.retire(0)
+        wait_for(lambda: child.tend(0) or child.gone)
 
 
 def test_the_sockets_are_for_owner_and_group_and_a_second_daemon_is_refused(start_daemon):
