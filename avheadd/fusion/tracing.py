@@ -12,7 +12,7 @@ from avheadd.fusion.stage import FusionStage
 from avheadd.messages.attention import Trace
 from avheadd.messages.base import Message
 from avheadd.messages.requests import Command, Retrace
-from avheadd.messages.topics import BY_KIND, decode, encode
+from avheadd.messages.topics import decode, encode
 from avheadd.stage import Stage
 
 START, TICK = "start", "tick"
@@ -38,7 +38,7 @@ class TracedStage(Stage):
         messages = list(self._stage.tick(now))
         inputs, self._inputs = self._inputs, [] if self._wanted() else None
         if inputs is not None:
-            messages += [Trace(t=t, topic=BY_KIND[type(each)].name, payload=encode(each)) for each, t in inputs]
+            messages += [Trace(t=t, topic=each.topic_name, payload=encode(each)) for each, t in inputs]
             messages.append(Trace(t=now, topic=TICK))
         if self._inputs is not None and (inputs is None or self._start_due):
             self._start_due = False
