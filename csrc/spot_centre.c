@@ -6,7 +6,8 @@
 enum { PATCH_MAX = REFINED_EXTENT + 2 * SKIRT_MAX, NEWTON_STEPS = 6 };
 _Static_assert(PATCH_MAX % LANES == 0, "a patch's rows are whole vectors");
 static const float SETTLED_PX = 0.05f;     /* the error left after a Newton step is about its square */
-static const float THRESHOLD_SHARE = 0.5f; /* of the contrast, at most */
+static const float THRESHOLD_SHARE = 0.5f; /* of the ceiling, at most */
+static const float CEILING_SHARE = 0.8f;
 
 typedef union {
     lanes parts[PATCH_MAX / LANES];
@@ -128,11 +129,12 @@ KERNEL void spots_centre(spots_frame frame, const outline *shape, rim outside, s
     cut_patch(&frame, around, background, &light);
     if (outside.uneven) { /* levelling an even background would only add noise */
         const float behind = level_patch(&light, grown((box){0, 0, light.width - 1, light.height - 1}, -skirt));
-        /* A burnt-out spot adds less where its background is brighter, so one ceiling makes it even again. The
-         * threshold hides what levelling has missed. */
+        /* A burnt-out spot adds less where its background is brighter, so one ceiling makes it even again. One
+         * colour may burn out far below white. The threshold hides what levelling has missed. */
         const float contrast = shape->peak - background;
-        const float ceiling = greater(UINT8_MAX - background - behind, contrast / 4);
-        const float threshold = lesser(outside.high - outside.low, THRESHOLD_SHARE * lesser(ceiling, contrast));
+        const float room = lesser(UINT8_MAX - background - behind, CEILING_SHARE * contrast);
+        const float ceiling = greater(room, contrast / 4);
+        const float threshold = lesser(outside.high - outside.low, THRESHOLD_SHARE * ceiling);
         clip_patch(&light, threshold, ceiling);
     }
     float x = spot->x - around.left, y = spot->y - around.top;

@@ -10,6 +10,10 @@ enum {
 enum { EVERY_ROW_EXTENT = 56 }; /* taller spots are measured on some of their rows */
 enum { SKIRT_MIN = 3, RIM_SAMPLES = 12 };
 static const float SKIRT_FALLS = 2.2f; /* a spot has faded this many lengths of its fall beyond its bounds */
+static const float CORE_RADIUS = 8, CORE_DISAGREES_PX = 0.4f;
+static const float SHOULDERS_AN_EDGE = 2.4f; /* on an even background */
+static const float SOFT_EDGE_PX = 1;         /* something pale may lie within an even rim */
+static const float SHARP_EDGE_PX = 0.7f;     /* too few pixels lie on a sharper one to measure its shoulder */
 static const float PIXEL_VARIANCE = 1.0f / 12;
 
 /* Moments of the light above 3/8 of the contrast, and the areas above a quarter, half and three quarters. The
@@ -68,11 +72,23 @@ INLINE rim survey_rim(const spots_frame *frame, box bounds, int skirt, uint8_t n
     return (rim){skirt, (float)sum / count, low, high, .uneven = high - low > 2 * noise_margin};
 }
 
+/* An uneven background bends a spot's outline and seems to soften it, but hardly touches its core. */
+INLINE void heed_core(const spots_frame *frame, const outline *shape, int uneven, spots_spot *spot)
+{
+    const outline top = {shape->core, shape->peak, core_floor(shape)};
+    spots_spot core;
+    take_moments(frame, &top, grown(top.bounds, 1), &core);
+    if ((uneven && spot->radius > CORE_RADIUS) || hypotf(core.x - spot->x, core.y - spot->y) > CORE_DISAGREES_PX)
+        spot->x = core.x, spot->y = core.y;
+    const float shoulder = (spot->radius - spot->edge) - (core.radius - core.edge);
+    spot->edge = lesser(spot->edge, greater(SHOULDERS_AN_EDGE * shoulder, SHARP_EDGE_PX));
+}
+
 INLINE void measure(spots_frame frame, int format, const outline *shape, uint8_t noise_margin, spots_spot *spot)
 {
     frame.format = format; /* now a constant */
     const box bounds = shape->bounds;
-    const int width = bounds.right - bounds.left + 1, height = bounds.bottom - bounds.top + 1;
+    const int width = width_of(bounds), height = height_of(bounds);
     const int widest_skirt = least(SKIRT_MIN + least(width, height) / 2, SKIRT_MAX);
     const float fall = take_moments(&frame, shape, grown(bounds, 1 + widest_skirt / 3), spot);
     const int skirt = clamp(2 + SKIRT_FALLS * fall, SKIRT_MIN, widest_skirt);
@@ -88,6 +104,8 @@ INLINE void measure(spots_frame frame, int format, const outline *shape, uint8_t
     const int clear = !outside.uneven && spot->contrast > CLEAR_MARGINS * noise_margin;
     if (most(width, height) <= (clear ? MIDDLING_EXTENT : REFINED_EXTENT))
         spots_centre(frame, shape, outside, spot);
+    if (shape->has_core && !spot->cut && (outside.uneven || spot->edge > SOFT_EDGE_PX))
+        heed_core(&frame, shape, outside.uneven, spot);
     spots_colour(frame, grown(bounds, skirt), spot);
 }
 

@@ -1,7 +1,10 @@
 /* From a peak to a spot's floor and bounds. Every level comes from the spot's own surroundings. */
+#include <stdlib.h>
+
 #include "spot_parts.h"
 
 enum { FLAT = 6 }; /* a slope has ended when a step adds less than 1/FLAT to its fall */
+enum { WHITE_MIN = 232, CORE_MIN = 5, CORED_MIN = 9, OFF_CENTRE_PX = 2, LIFTS_MAX = 2 };
 
 /* The level at which the fall from the peak flattens, along `room` pixels that are `step` bytes apart. Strides
  * lengthen with the slope, so that noise can't end a long and gentle one. */
@@ -100,16 +103,41 @@ INLINE int find_leak(const growth *spot, pixel *leak)
     return 0;
 }
 
-/* Three chords span a round spot at once. Any other shape grows from its leaks, until it has none or is too large. */
-INLINE int grow(growth *spot, pixel from)
+/* The bounds of what is above halfway from `floor` to the peak. Three chords span a round spot at once. Any other shape
+ * grows from its leaks, until it has none or is too large. */
+INLINE int grow(spots_frame frame, pixel from, int floor, int extent, box *bounds)
 {
+    const int level = (brightness(&frame, from.x, from.y) + floor + 1) / 2;
+    growth spot = {frame, level, extent, {from.x, from.y, from.x, from.y}};
     do {
-        const int x = stretch_across(spot, from.x, from.y);
-        if (!fits(spot))
+        const int x = stretch_across(&spot, from.x, from.y);
+        if (!fits(&spot))
             return 0;
-        stretch_across(spot, x, stretch_down(spot, x, from.y));
-    } while (fits(spot) && find_leak(spot, &from));
-    return fits(spot);
+        stretch_across(&spot, x, stretch_down(&spot, x, from.y));
+    } while (fits(&spot) && find_leak(&spot, &from));
+    *bounds = spot.bounds;
+    return fits(&spot);
+}
+
+INLINE int concentric(box a, box b)
+{
+    return most(abs(a.left + a.right - b.left - b.right), abs(a.top + a.bottom - b.top - b.bottom)) < 2 * OFF_CENTRE_PX;
+}
+
+/* This floor lies lower in the noise than the cells' maxima do. */
+INLINE int stands_clear(int peak, int floor, uint8_t noise_margin)
+{
+    return peak - floor >= margin_over(floor, noise_margin + noise_margin / 2);
+}
+
+INLINE int find_core(spots_frame frame, pixel peak, int extent, uint8_t noise_margin, outline *found)
+{
+    const int floor = core_floor(found);
+    if (found->peak < WHITE_MIN || !stands_clear(found->peak, floor, noise_margin) ||
+        !grow(frame, peak, floor, extent, &found->core))
+        return 0;
+    const int width = width_of(found->core), height = height_of(found->core);
+    return least(width, height) >= CORE_MIN && 2 * most(width, height) <= 3 * least(width, height);
 }
 
 INLINE int trace(spots_frame frame, int format, pixel peak, int extent, uint8_t noise_margin, outline *found)
@@ -123,12 +151,18 @@ INLINE int trace(spots_frame frame, int format, pixel peak, int extent, uint8_t 
                        floor_along(at, -frame.stride, least(peak.y, extent), format, noise_margin),
                        floor_along(at, frame.stride, least(frame.height - 1 - peak.y, extent), format, noise_margin));
     found->peak = brightness_at(at, format);
-    /* This floor lies lower in the noise than the cells' maxima do. */
-    if (found->peak - found->floor < margin_over(found->floor, noise_margin + noise_margin / 2))
+    if (!stands_clear(found->peak, found->floor, noise_margin))
         return 0;
-    growth spot = {frame, (found->peak + found->floor + 1) / 2, extent, {peak.x, peak.y, peak.x, peak.y}};
-    const int bounded = grow(&spot, peak);
-    found->bounds = spot.bounds;
+    int bounded = grow(frame, peak, found->floor, extent, &found->bounds);
+    const int small = bounded && most(width_of(found->bounds), height_of(found->bounds)) < CORED_MIN;
+    found->has_core = !small && find_core(frame, peak, extent, noise_margin, found);
+    if (!found->has_core)
+        return bounded;
+    /* Bounds that aren't centred on the core have spread over something pale, which is then the true floor. */
+    for (int lift = 0; lift < LIFTS_MAX && !(bounded && concentric(found->bounds, found->core)); lift++) {
+        found->floor = (found->peak + found->floor) / 2;
+        bounded = grow(frame, peak, found->floor, extent, &found->bounds);
+    }
     return bounded;
 }
 

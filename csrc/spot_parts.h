@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     box bounds; /* of what is above half the contrast */
     int peak, floor;
+    int has_core; /* burnt out, over enough pixels to give a centre */
+    box core;
 } outline;
 
 /* The background, `skirt` pixels outside a spot's bounds. */
@@ -46,6 +48,9 @@ INLINE uint8_t second_highest(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
 {
     return brighter(darker(brighter(a, b), brighter(c, d)), brighter(darker(a, b), darker(c, d)));
 }
+
+INLINE int width_of(box area) { return area.right - area.left + 1; }
+INLINE int height_of(box area) { return area.bottom - area.top + 1; }
 
 INLINE box grown(box area, int by) { return (box){area.left - by, area.top - by, area.right + by, area.bottom + by}; }
 
@@ -77,6 +82,9 @@ INLINE uint8_t margin_over(uint8_t floor, uint8_t noise_margin)
 {
     return noise_margin + darker(floor >> 3, (uint8_t)~floor >> 2);
 }
+
+/* A core is outlined as a spot of its own, on this floor. Little in a room is so bright, so little bends its shape. */
+INLINE int core_floor(const outline *shape) { return shape->peak - (shape->peak - shape->floor) * 3 / 10; }
 
 /* The cells that stand out, brightest first, at most SEEDS_MAX. */
 int spots_seeds(const spots_frame *frame, uint8_t noise_margin, uint8_t *workspace, seed *seeds);

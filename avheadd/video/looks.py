@@ -5,6 +5,8 @@ from avheadd.kernels.spots import Spot
 _BURNT_OUT = 232  # white is 235 on a limited-range camera
 _WIDE_PX = 15.0  # radius
 _HARD_EDGES = 22.0  # radius over edge
+_HALO_EDGE_PX = 0.85  # about twice a sharp lens's
+_ROUND = 1.35  # elongation
 _LONGEST_SMEAR = 12.0  # elongation
 _CROWDED, _EVEN = 0.5, 0.125  # crowding
 _MIXING = 0.8  # the trust that the worst crowding takes away
@@ -24,6 +26,15 @@ def is_wide(spot: Spot) -> bool:
 
 def is_burnt_out(spot: Spot) -> bool:
     return spot.peak >= _BURNT_OUT
+
+
+def is_haloed(spot: Spot) -> bool:
+    """A burnt-out point fades gently into its own glare, where a lamp ends sharply."""
+    return spot.edge > _HALO_EDGE_PX and is_burnt_out(spot) and is_round(spot)
+
+
+def is_round(spot: Spot) -> bool:
+    return spot.elongation < _ROUND
 
 
 def is_crowded(spot: Spot) -> bool:

@@ -1,5 +1,6 @@
 """From a pair of frames to the LEDs in view."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,6 +49,7 @@ class VideoStage(Stage):
         self._left, self._right = Watcher(self._rig.left), Watcher(self._rig.right)
         self._freezes = {"left": Freeze(), "right": Freeze()}
         self._alignment = Alignment(self._calibrated)
+        self._angles_deg = 0.0, 0.0  # of the head, at the last frame
         self._tracker = Tracker()
         self._reflections = Reflections()
         self._before = self._latest = Blobs(t=0, blobs=[])
@@ -85,7 +87,10 @@ class VideoStage(Stage):
             if pair.disparity > baseline / FARTHEST and self._alignment.admits(pair)
         ]
         tracks = self._tracker.update(lights, t, self._posture.still(t))
-        leds = self._reflections.without([each for each in tracks if judge(each, self._rig.focal)], t)
+        focal = self._rig.focal
+        sweep_px = focal * math.radians(math.dist(placement.angles_deg, self._angles_deg))
+        self._angles_deg = placement.angles_deg
+        leds = self._reflections.without([each for each in tracks if judge(each, focal, sweep_px)], t)
         leds.sort(key=lambda led: (led.moved, led.flux), reverse=True)
         return Blobs(t=t, arrived=frames.arrived, blobs=[_blob(led) for led in leds])
 

@@ -36,6 +36,7 @@ class Light:
     place: Vector  # base frame
     tint: Vector
     trust: float  # in its tint
+    flux: float
 
     @classmethod
     def of(cls, pair: Pair, baseline: float, placement: Placement) -> "Light":
@@ -47,12 +48,8 @@ class Light:
         bearing = x / distance, y / distance, z / distance
         tint = between(left.tint, right.tint, right.trust**2 / (left.trust**2 + right.trust**2))
         trust = max(left.trust, right.trust)
-        return cls(pair, (u, v, d), position, distance, bearing, (x0 + x, y0 + y, z0 + z), tint, trust)
-
-    @property
-    def flux(self) -> float:
-        left, right = self.pair.left.spot, self.pair.right.spot
-        return left.contrast * left.radius**2 + right.contrast * right.radius**2
+        flux = left.spot.contrast * left.spot.radius**2 + right.spot.contrast * right.spot.radius**2
+        return cls(pair, (u, v, d), position, distance, bearing, (x0 + x, y0 + y, z0 + z), tint, trust, flux)
 
 
 class Track:
@@ -62,13 +59,16 @@ class Track:
         self.born = self.seen = t
         self.frames = 1
         self.tint, self.flux = light.tint, light.flux
-        self.colour = colour_name(self.tint)
         self.moved = False  # of itself, while the head was still
         self.stride = math.inf  # how far it has moved in the picture since it was last seen, in radians
         self.likeness = 0.0  # to an LED, from -1 to 1
         self.is_led = False
         self._anchor: Vector | None = None
         self._before, self._seen_before = light.bearing, t
+
+    @property
+    def colour(self) -> str:
+        return colour_name(self.tint)
 
     def expected(self, t: int) -> Vector:
         if self.frames == 1:
@@ -85,7 +85,6 @@ class Track:
         weight = max(1 / self.frames, _SMOOTHING)
         self.tint = between(self.tint, light.tint, weight * light.trust)
         self.flux += weight * (light.flux - self.flux)
-        self.colour = colour_name(self.tint)
         # A track may hop between the specks of a texture, which is no motion.
         telling = head_still and light.pair.is_clear and t - self._seen_before < _COASTING
         self._anchor = (self._anchor or light.bearing) if telling else None

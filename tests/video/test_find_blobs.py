@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from avheadd import find_blobs
 from avheadd.kernels.spots import LayoutError, Scanner
 from avheadd.video.colours import colour_name, tint_of
+from avheadd.video.looks import is_haloed
 from bench.spot_frames import FORMATS, dappled, exposed, glow, lit_room
 from tests.video import reference
 
@@ -69,6 +70,24 @@ def test_a_smear_is_one_spot_at_its_middle(angle_deg, rng):
 def test_an_edge_behind_the_spot_does_not_pull_it(rng):
     light = np.where(np.arange(SHAPE[1]) < 80, 40.0, 80.0) + glow(SHAPE, 80.2, 60.4, 150, 2)
     assert nearest_px(find_blobs(exposed(light, rng)), 80.2, 60.4) < 0.15
+
+
+def test_a_pale_panel_behind_a_lamp_does_not_soften_its_edge(rng):
+    light = np.full(SHAPE, 10.0)
+    light[40:80, 60:100] = 115
+    light[:, 63:66] = light[:, 94:97] = light[43:46] = 10
+    light[cv2.circle(np.zeros(SHAPE, np.uint8), (80, 60), 12, 1, -1) > 0] = 900
+    lamp = find_blobs(exposed(cv2.GaussianBlur(light, (0, 0), 0.8), rng))[0]
+    assert (lamp.x, lamp.y) == pytest.approx((80, 60), abs=0.5)
+    assert not is_haloed(lamp)
+
+
+@pytest.mark.parametrize("x", [78.2, 79.1, 80.4])
+def test_a_dark_bar_behind_a_light_with_one_colour_burnt_out_does_not_pull_it(x, rng):
+    wall = np.full((*SHAPE, 3), 100.0)
+    wall[:, 81:85] = 10
+    light = wall + glow(SHAPE, x, 60.4, 1200, 1.6)[..., None] * (0.02, 1, 0.02)
+    assert nearest_px(find_blobs(exposed(light, rng, "yuyv")), x, 60.4) < 0.5
 
 
 @pytest.mark.parametrize("format", FORMATS)
