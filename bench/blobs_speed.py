@@ -1,6 +1,7 @@
 """`find_blobs` beside the fastest OpenCV recipe for each format: `python -m bench.blobs_speed`.
 
-The recipes are given a threshold that suits the frame, one thread, and buffers to reuse."""
+The recipes are given a threshold that suits the frame, one thread, and buffers to reuse. The largest frames
+outgrow the core's own cache, so a bare read of each shows about how fast anything that sees every pixel can be."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -59,7 +60,10 @@ def rows() -> Iterator[Row]:
             frame = exposed(light, rng, format)
             target = 2.5 if format == "bgr" or name in CLUTTER else 5
             what = f"find_blobs, {shape[1]}x{shape[0]} {format}, {name}"
-            yield race(what, partial(find_blobs, frame), recipes(frame, format), target)
+            peers = recipes(frame, format)
+            yield race(what, partial(find_blobs, frame), peers, target)
+            if scene is one_led and shape == SHAPES[-1]:
+                yield race(f"a bare read of that {format} frame, by numpy's max", frame.max, peers)
 
 
 if __name__ == "__main__":

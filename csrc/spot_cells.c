@@ -37,18 +37,38 @@ INLINE grid blank_grid(uint8_t *memory, int columns, int rows)
     return (grid){memory + (REACH + 1) * stride, columns, rows, stride};
 }
 
-/* Down `rows` rows, 1 to CELL. */
-INLINE void column_maxima(const uint8_t *restrict top, ptrdiff_t stride, int rows, int bytes, uint8_t *restrict out)
+INLINE void take_in(const uint8_t *restrict upper, ptrdiff_t down, int count, int first, uint8_t *restrict maxima)
 {
-    ptrdiff_t row[CELL];
-    for (int r = 0; r < CELL; r++)
-        row[r] = least(r, rows - 1) * stride;
-    for (int i = 0; i < bytes; i++) {
-        uint8_t value = top[i];
-        for (int r = 1; r < CELL; r++)
-            value = brighter(value, top[row[r] + i]);
-        out[i] = value;
+#pragma GCC unroll 1
+    for (int i = 0; i < count; i++)
+        maxima[i] = brighter(first ? 0 : maxima[i], brighter(upper[i], upper[down + i]));
+}
+
+/* Two rows, while the next two are fetched in the order of their addresses: memory gives one stream much faster than
+ * several. The last vector overlaps the one before it, which does no harm to a maximum. */
+INLINE void take_in_rows(const uint8_t *upper, ptrdiff_t down, int bytes, int first, uint8_t *maxima)
+{
+    if (bytes < VECTOR) {
+        take_in(upper, down, bytes, first, maxima);
+        return;
     }
+    const uintptr_t next = (uintptr_t)upper + 2 * down; /* may be past the frame, where a prefetch does nothing */
+    for (int i = 0; i < bytes - VECTOR; i += VECTOR) {
+        __builtin_prefetch((const void *)(next + 2 * i));
+        __builtin_prefetch((const void *)(next + 2 * i + VECTOR));
+        take_in(upper + i, down, VECTOR, first, maxima + i);
+    }
+    __builtin_prefetch((const void *)(next + 2 * bytes - 2 * VECTOR));
+    __builtin_prefetch((const void *)(next + 2 * bytes - VECTOR));
+    take_in(upper + bytes - VECTOR, down, VECTOR, first, maxima + bytes - VECTOR);
+}
+
+/* Down `rows` rows, of which an odd last one pairs with itself. */
+INLINE void column_maxima(const uint8_t *top, ptrdiff_t stride, int rows, int bytes, uint8_t *out)
+{
+    take_in_rows(top, rows > 1 ? stride : 0, bytes, 1, out);
+    for (int r = 2; r < rows; r += 2)
+        take_in_rows(top + r * stride, r + 1 < rows ? stride : 0, bytes, 0, out);
 }
 
 /* out[i] is the brightest of every `step`th among the ith `group` bytes. */

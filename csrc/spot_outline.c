@@ -112,7 +112,7 @@ INLINE int grow(spots_frame frame, pixel from, int floor, int extent, box *bound
     do {
         const int x = stretch_across(&spot, from.x, from.y);
         if (!fits(&spot))
-            return 0;
+            break;
         stretch_across(&spot, x, stretch_down(&spot, x, from.y));
     } while (fits(&spot) && find_leak(&spot, &from));
     *bounds = spot.bounds;
@@ -130,11 +130,23 @@ INLINE int stands_clear(int peak, int floor, uint8_t noise_margin)
     return peak - floor >= margin_over(floor, noise_margin + noise_margin / 2);
 }
 
-INLINE int find_core(spots_frame frame, pixel peak, int extent, uint8_t noise_margin, outline *found)
+/* Whether the middle of each side, one pixel in, reaches the level. */
+INLINE int fills(const spots_frame *frame, box bounds, int level)
+{
+    const int x = (bounds.left + bounds.right) / 2, y = (bounds.top + bounds.bottom) / 2;
+    const box inner = grown(bounds, -1);
+    return least(least(brightness(frame, inner.left, y), brightness(frame, inner.right, y)),
+                 least(brightness(frame, x, inner.top), brightness(frame, x, inner.bottom))) >= level;
+}
+
+INLINE int find_core(spots_frame frame, pixel peak, int extent, int bounded, uint8_t noise_margin, outline *found)
 {
     const int floor = core_floor(found);
-    if (found->peak < WHITE_MIN || !stands_clear(found->peak, floor, noise_margin) ||
-        !grow(frame, peak, floor, extent, &found->core))
+    if (found->peak < WHITE_MIN || !stands_clear(found->peak, floor, noise_margin))
+        return 0;
+    if (bounded && fills(&frame, found->bounds, (found->peak + floor) / 2))
+        found->core = found->bounds;
+    else if (!grow(frame, peak, floor, extent, &found->core))
         return 0;
     const int width = width_of(found->core), height = height_of(found->core);
     return least(width, height) >= CORE_MIN && 2 * most(width, height) <= 3 * least(width, height);
@@ -154,8 +166,9 @@ INLINE int trace(spots_frame frame, int format, pixel peak, int extent, uint8_t 
     if (!stands_clear(found->peak, found->floor, noise_margin))
         return 0;
     int bounded = grow(frame, peak, found->floor, extent, &found->bounds);
-    const int small = bounded && most(width_of(found->bounds), height_of(found->bounds)) < CORED_MIN;
-    found->has_core = !small && find_core(frame, peak, extent, noise_margin, found);
+    const int width = width_of(found->bounds), height = height_of(found->bounds);
+    const int small = bounded && (most(width, height) < CORED_MIN || least(width, height) < CORE_MIN);
+    found->has_core = !small && find_core(frame, peak, extent, bounded, noise_margin, found);
     if (!found->has_core)
         return bounded;
     /* Bounds that aren't centred on the core have spread over something pale, which is then the true floor. */

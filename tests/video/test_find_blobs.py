@@ -132,6 +132,16 @@ def test_colour_is_the_lights_own_even_with_a_burnt_out_core(format, name, bgr, 
     assert colour_name(tint_of(spot)) == name
 
 
+@pytest.mark.parametrize("channels", [(), (2,), (3,)])
+@pytest.mark.parametrize("shape", [(17, 18), (19, 70), (22, 130)])
+def test_one_pixel_is_found_wherever_it_is(shape, channels):
+    for y, x in np.ndindex(shape):
+        frame = np.zeros((*shape, *channels), np.uint8)
+        frame[y, x] = 200
+        if 0 < y < shape[0] - 1 or 0 < x < shape[1] - 1:  # a corner has too few surroundings
+            assert places(find_blobs(frame)) == [pytest.approx((x, y), abs=0.5)]
+
+
 def test_a_spot_that_the_frame_cuts_says_so(rng):
     spots = find_blobs(exposed(10 + glow(SHAPE, 0.5, 60, 200, 2) + glow(SHAPE, 80, 60, 200, 2), rng))
     assert [spot.cut for spot in spots] == [False, True]
