@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from avheadd.cli.calibrate_shared import conclude, say, target_of
 from avheadd.cli.common import duration, print_json, progress_bar
 from avheadd.errors import AvheaddError
+from avheadd.files import dated_path
 from avheadd.units import parse_quantity
 
 if TYPE_CHECKING:
@@ -112,7 +113,6 @@ def _noise(args: argparse.Namespace) -> int:
 def _record(args: argparse.Namespace) -> int:
     from avheadd.calibration import CalibrationError, microphones
     from avheadd.calibration.session import open_session
-    from avheadd.config.writing import dated_path
     from avheadd.recording.outputs import check_free
     from avheadd.recording.reader import Recording
 
@@ -207,7 +207,6 @@ def _solve(args: argparse.Namespace, target: "Target", recording: "Recording") -
 def _draw(args: argparse.Namespace, fit: "Alignment", recording: Path) -> Path | None:
     """A picture that can't be saved is no reason to lose the result."""
     from avheadd.calibration.picture import draw
-    from avheadd.config.writing import dated_path
     from avheadd.recording.outputs import create
 
     usual = Path(f"{recording.stem}.png")

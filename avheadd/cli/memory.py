@@ -13,7 +13,6 @@ example:
 
 import argparse
 import sys
-from datetime import datetime
 from pathlib import Path
 from string import ascii_letters, digits
 from typing import TYPE_CHECKING, Any
@@ -22,8 +21,9 @@ from avheadd import paths
 from avheadd.bus.endpoints import MAX_REQUEST_BYTES
 from avheadd.cli.common import add_endpoint, add_json, connect, print_json, printable
 from avheadd.errors import AvheaddError
-from avheadd.files import write_atomically
+from avheadd.files import dated_path, read_limited, write_atomically
 from avheadd.messages.requests import Inspect, Memory
+from avheadd.recording.outputs import check_free
 
 if TYPE_CHECKING:
     from avheadd.client import Client
@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
         if args.action == "save":
             _save(client, args.file, args.force)
         elif args.action in ("restore", "reset"):
-            _replace(client, Memory(args.action, _read(args.file) if args.file else b""))
+            state = read_limited(args.file, MAX_REQUEST_BYTES, "Give a file that `save` wrote.") if args.file else b""
+            _replace(client, Memory(args.action, state))
         elif args.action != "inspect":
             client.request(Memory(args.action))
         learnt = client.request(Inspect())
@@ -58,20 +59,13 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _read(path: Path) -> bytes:
-    if path.stat().st_size >= MAX_REQUEST_BYTES:
-        raise AvheaddError(f"{path} is too large to be a head's learnt state. Use a file that `save` wrote.")
-    return path.read_bytes()
-
-
 def _save(client: "Client", path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise AvheaddError(f"{path} exists. Choose another name, or add --force.")
+    check_free(path, force)
     write_atomically(path, client.request(Memory("save"))["state"])
 
 
 def _replace(client: "Client", request: Memory) -> None:
-    copy = paths.user_data() / f"memory-{datetime.now():%Y%m%d-%H%M%S-%f}.msom"
+    copy = dated_path(paths.user_data() / "memory.msom")
     copy.parent.mkdir(parents=True, exist_ok=True)
     _save(client, copy, force=False)
     client.request(request)

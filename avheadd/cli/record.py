@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from avheadd.cli.common import add_endpoint, add_json, connect, duration, print_json, progress_bar
+from avheadd.files import dated_path
 
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
@@ -26,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from avheadd.recording.outputs import check_free, timestamped
+    from avheadd.recording.outputs import check_free
     from avheadd.recording.recorder import Recorder
 
-    path = args.file or timestamped("avheadd")
+    path = args.file or dated_path(Path("avheadd.mcap"))
     check_free(path, args.force)
     with connect(args) as client:
         recorder = Recorder(client, path, audio=args.audio, frames=args.frames, overwrite=args.force)

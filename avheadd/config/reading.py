@@ -9,6 +9,7 @@ from typing import Any
 from avheadd.config import FORMAT_VERSION, Config
 from avheadd.config.validation import S, validate
 from avheadd.errors import ConfigError
+from avheadd.files import read_limited
 
 MAX_BYTES = 256 * 1024
 QUOTED_CHARACTERS = 80
@@ -16,13 +17,7 @@ QUOTED_CHARACTERS = 80
 
 def read_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ConfigError(f"{path} is over {MAX_BYTES // 1024} KiB, too large for a config. Check the path.")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise ConfigError(f"Can't read {path}: {error.strerror}. Check the path and its permissions.") from None
+        return read_limited(path, MAX_BYTES, "Check the path.", ConfigError).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 

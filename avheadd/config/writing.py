@@ -3,11 +3,9 @@
 import codecs
 import os
 import re
-import time
 import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,7 @@ from tomlkit.items import Comment, Table, Whitespace
 from avheadd.config import Config
 from avheadd.config.reading import parse, read_text
 from avheadd.errors import ConfigError
-from avheadd.files import write_atomically
+from avheadd.files import dated_path, write_atomically
 
 # By dotted name. A Section or a mapping replaces the whole table, and None removes the setting or table.
 Changes = Mapping[str, Any]
@@ -83,13 +81,6 @@ def replace_config(path: Path, content: bytes) -> Path | None:
         write_atomically(backup, path.read_bytes(), path.stat().st_mode & 0o777)
     write_atomically(path, content, NEW_FILE_MODE)
     return backup
-
-
-def dated_path(path: Path) -> Path:
-    """`path` with the time before its suffix, and a count too if that name is taken."""
-    stem = f"{path.stem}-{time.strftime('%Y%m%d-%H%M%S')}"
-    names = (path.with_stem(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
-    return next(name for name in names if not name.exists())
 
 
 def edited(text: str, changes: Changes, origin: Path | str = "The config") -> str:

@@ -1,7 +1,6 @@
 """Output files: never over an existing one unasked, and for the owner and group only, as they may hold speech."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +9,6 @@ from typing import BinaryIO
 from avheadd.errors import AvheaddError
 
 MODE = 0o660
-
-
-def timestamped(stem: str) -> Path:
-    return Path(f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}.mcap")
 
 
 def _taken(path: Path) -> AvheaddError:

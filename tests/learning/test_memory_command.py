@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -25,6 +26,8 @@ def test_memory_is_inspected_frozen_saved_reset_and_restored_while_the_daemon_ru
 
     assert memory("save", tmp_path / "saved")[0] == 0
     assert "--force" in memory("save", tmp_path / "saved")[2]
+    os.mkfifo(tmp_path / "pipe")
+    assert memory("save", tmp_path / "pipe", "--force")[0] == 1 and (tmp_path / "pipe").is_fifo()
     copy = memory("reset")[2].split()[-1]
     assert pairs() == {}
     for path in (copy, tmp_path / "saved"):

@@ -102,6 +102,19 @@ def test_opencv(tmp_path, name, names):
     assert error_of(opencv(tmp_path, name=name, names=names), baseline=BASELINE) < 1e-4
 
 
+def test_a_damaged_numpy_file_is_refused(tmp_path):
+    path = tmp_path / "STEREO.NPZ"
+    with path.open("wb") as file:
+        np.savez_compressed(file, T=np.ones(3))
+    whole = path.read_bytes()
+    with pytest.raises(CalibrationError, match="other file too"):
+        import_stereo([path], SIZE)
+    for place, byte in enumerate(whole):
+        path.write_bytes(whole[:place] + bytes([byte ^ 0x55]) + whole[place + 1 :])
+        with pytest.raises(CalibrationError):
+            import_stereo([path], SIZE)
+
+
 def test_opencv_in_two_files_or_in_numpys(tmp_path):
     entries = list(zip(NAMES, opencv_values(PINHOLE), strict=True))
     both = [write_opencv(tmp_path / "ex.yml", entries[4:]), write_opencv(tmp_path / "in.yml", entries[:4])]
@@ -180,7 +193,7 @@ UNRECTIFIED = {"data": [500, 0, 320, 0, 0, 500, 240, 0, 0, 0, 1, 0]}
         (lambda folder: kalibr(folder) * 2, "one calibration only"),
         (lambda folder: [write_opencv(folder / "one.yml", [("camera_matrix", np.eye(3))])], "single camera"),
         (lambda folder: [dump(folder / "other.yml", {"name": "x"})], "no camera calibration"),
-        (lambda folder: [dump(folder / "large.yml", "x" * 2**20)], "over 1 MiB"),
+        (lambda folder: [dump(folder / "large.yml", "x" * 2**20)], "over 1024 KiB"),
         (lambda folder: [folder / "absent.yml"], "No such file"),
         (lambda folder: [folder], "Is a directory"),
     ],

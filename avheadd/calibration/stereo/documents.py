@@ -1,9 +1,11 @@
 """Reads another tool's calibration file as plain tables, whichever way it was saved."""
 
+import io
 import json
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,22 @@ import numpy as np
 import yaml
 
 from avheadd.calibration import CalibrationError
+from avheadd.files import read_limited
 from avheadd.geometry.axes import Array
 
 MAX_BYTES = 1 << 20
 
 _OPENCV_HEADER = re.compile(r"^\s*%YAML.*$", re.MULTILINE)  # "%YAML:1.0" is no YAML
 _MOST_NUMBERS = 16
+_UNPARSABLE = (
+    ValueError,
+    RuntimeError,
+    EOFError,
+    yaml.YAMLError,
+    ElementTree.ParseError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 _ACCEPTED = "OpenCV's YAML, XML, JSON or .npz, ROS's left.yaml and right.yaml, or Kalibr's camchain"
 
 
@@ -81,17 +93,13 @@ def _flat(value: Any) -> list[Any]:
 
 
 def read_table(path: Path) -> Table:
+    content = read_limited(path, MAX_BYTES, "Save the camera matrices alone, without maps.", CalibrationError)
+    suffix = path.suffix.lower()
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise CalibrationError(f"{path} is over 1 MiB. Save the camera matrices alone, without maps or pictures.")
-        entries = _arrays(path) if path.suffix == ".npz" else _parse(content.decode("utf-8-sig"), path.suffix.lower())
-    except OSError as error:
-        raise CalibrationError(f"Can't read {path}: {error.strerror or error}. Check the path.") from None
+        entries = _arrays(content) if suffix == ".npz" else _parse(content.decode("utf-8-sig"), suffix)
     except UnicodeDecodeError:
         raise CalibrationError(f"{path} is not UTF-8 text. Give {_ACCEPTED}, unpacked and saved as UTF-8.") from None
-    except (ValueError, RecursionError, yaml.YAMLError, ElementTree.ParseError, zipfile.BadZipFile) as error:
+    except _UNPARSABLE as error:
         raise CalibrationError(f"{path} can't be parsed: {' '.join(str(error).split())}. Give {_ACCEPTED}.") from None
     if not entries or not isinstance(entries, dict):
         raise unknown_kind(str(path))
@@ -102,8 +110,8 @@ def unknown_kind(origin: str) -> CalibrationError:
     return CalibrationError(f"{origin} holds no camera calibration that we know. Give {_ACCEPTED}.")
 
 
-def _arrays(path: Path) -> dict[str, Any]:
-    with zipfile.ZipFile(path) as archive:
+def _arrays(content: bytes) -> dict[str, Any]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
         small = [member.filename for member in archive.infolist() if member.file_size < 1024]
         return {Path(name).stem: np.lib.format.read_array(archive.open(name)) for name in small}
 
