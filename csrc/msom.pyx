@@ -20,6 +20,7 @@ cdef extern from "msom_map.h" nogil:
     void msom_pull(const msom_map *map, const float *input, int node, float rate, float sigma)
 
 cdef double LARGEST = 1e6  # keeps the product of two squared distances within float32
+cdef double LARGEST_WEIGHT = 2 * LARGEST  # rounding can take a weight just past the score that pulls it
 cdef long long MAX_WEIGHTS = 1 << 28
 cdef size_t CACHE_LINE = 64
 
@@ -93,7 +94,7 @@ cdef class Map:
     @weights.setter
     def weights(self, weights):
         rows, cols, n_audio, n_visual = self.shape
-        if np.shape(weights) != (rows * cols, n_audio + n_visual) or not (np.abs(weights) <= LARGEST).all():
+        if np.shape(weights) != (rows * cols, n_audio + n_visual) or not (np.abs(weights) <= LARGEST_WEIGHT).all():
             raise ValueError(f"weights must be finite, with shape {(rows * cols, n_audio + n_visual)}")
         nodes = np.arange(rows * cols)
         self.blocks[nodes // MSOM_BLOCK, :, nodes % MSOM_BLOCK] = weights
