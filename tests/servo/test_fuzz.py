@@ -1,6 +1,5 @@
-"""Short seeded runs. FUZZ_SCALE=1000 makes them long, and FUZZ_SEED changes them."""
+"""Line noise, for the firmware and for each parser on the host."""
 
-import os
 import random
 import subprocess
 from contextlib import suppress
@@ -14,11 +13,10 @@ from avheadd.servo.drivers import wire
 from avheadd.servo.protocol import REPORT, Decoder, encode
 from avheadd.servo.stage import ServoStage
 from avheadd.stage import TICK
+from tests.rigs.fuzzing import SANITIZING_COMPILER, SCALE, SEED
 from tests.servo.emulators import EMULATORS
 from tests.servo.support import config
 from tests.support import ROOT
-
-SCALE, SEED = int(os.environ.get("FUZZ_SCALE", 1)), int(os.environ.get("FUZZ_SEED", 1))
 
 
 def mangled(data, dice):
@@ -32,16 +30,9 @@ def mangled(data, dice):
 
 def test_the_firmware_under_sanitizers(tmp_path):
     sources = [ROOT / "firmware" / name for name in ("core.c", "framing.c", "motion.c")]
-    flags = [
-        "-O1",
-        "-g",
-        "-fsanitize=address,undefined,bounds-strict",
-        "-fno-sanitize-recover=all",
-        "-I",
-        sources[0].parent,
-    ]
+    fuzzer = Path(__file__).with_name("fuzz_core.c")
     subprocess.run(
-        ["gcc", *flags, Path(__file__).with_name("fuzz_core.c"), *sources, "-o", tmp_path / "fuzz"], check=True
+        [*SANITIZING_COMPILER, "-I", sources[0].parent, fuzzer, *sources, "-o", tmp_path / "fuzz"], check=True
     )
     rounds = 100_000 * SCALE
     result = subprocess.run([tmp_path / "fuzz", str(SEED), str(rounds)], capture_output=True, text=True)
