@@ -30,6 +30,7 @@ class Child:
         self.state: State = "starting"
         self.dropped = 0
         self._log = logging.getLogger(f"avheadd.{launch.name}")
+        self._output_log = self._log.getChild("output")  # with its own allowance, so that a flood can't hide a fault
         self._process: subprocess.Popen[bytes] | None = None
         self._health: Health | None = None
         self._faults: list[str] = []
@@ -96,7 +97,7 @@ class Child:
         if self.output is not None:
             with contextlib.suppress(BlockingIOError):
                 for line in os.read(self.output, 65536).decode(errors="replace").splitlines():
-                    self._log.warning("%s: %s", self.launch.name, line[:LONGEST_LINE])
+                    self._output_log.warning("%s: %s", self.launch.name, line[:LONGEST_LINE])
 
     def _patience(self) -> float:
         beating = self._health and self._health.state != "starting"

@@ -9,6 +9,7 @@ import time
 BURST_LINES = 60
 LINES_A_SECOND = 0.1
 REPEAT_AFTER_S = 600.0
+ASKED_FOR = {"asked_for": True}  # the `extra` of a line that answers a user, and so is worth repeating
 SYSLOG_PRIORITY = {logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 
 
@@ -24,7 +25,7 @@ def notify(**fields: object) -> None:
 
 
 class FloodGate(logging.Filter):
-    """Gives each logger a burst of lines and then a trickle, and holds back a warning that was just given."""
+    """Gives each logger a burst of lines and then a trickle, and holds back a line that was just given."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,7 +37,7 @@ class FloodGate(logging.Filter):
         now, text = time.monotonic(), record.getMessage()
         credit, then = self._credit.get(record.name, (BURST_LINES, now))
         credit = min(BURST_LINES, credit + (now - then) * LINES_A_SECOND)
-        repeated = record.levelno == logging.WARNING and now < self._said.get(text, 0)
+        repeated = now < self._said.get(text, 0) and not hasattr(record, "asked_for")
         passes = credit >= 1 and not repeated
         self._credit[record.name] = credit - passes, now
         if not passes:

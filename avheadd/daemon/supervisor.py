@@ -17,7 +17,7 @@ from avheadd.bus.node import Inbox, Outbox, new_context, wait_readable
 from avheadd.config import Config
 from avheadd.daemon.child import Child
 from avheadd.daemon.gateway import Gateway
-from avheadd.daemon.journal import notify
+from avheadd.daemon.journal import ASKED_FOR, notify
 from avheadd.daemon.listening import RemoteAccess, claim, private_directory
 from avheadd.daemon.options import Options
 from avheadd.daemon.tap import tap
@@ -154,11 +154,11 @@ class Supervisor:
                 raise ConfigError("[daemon] or [remote] has changed, and that takes a restart of the daemon.")
             restarted = self._adopt(config)
         except AvheaddError as error:
-            log.error("Reload refused; the old config still runs. %s", error)
+            log.error("Reload refused; the old config still runs. %s", error, extra=ASKED_FOR)
             raise
         finally:
             notify(READY=1)
-        log.info("Config reloaded. Restarting: %s.", ", ".join(restarted) or "nothing")
+        log.info("Config reloaded. Restarting: %s.", ", ".join(restarted) or "nothing", extra=ASKED_FOR)
         return restarted
 
     def _adopt(self, config: Config) -> list[str]:
