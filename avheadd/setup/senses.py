@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from avheadd.audio.stage import AudioStage
 from avheadd.config import Config
+from avheadd.config.video import Video
 from avheadd.errors import DeviceError
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
@@ -24,6 +25,8 @@ EARS, EYES = "microphones", "cameras"
 
 CHECK_S = 2.0
 PATIENCE_S = 12.0  # for the user to clap, or to bring the light into view
+RETRY_S = 3.0  # at each shorter exposure
+SHORT_EXPOSURES_S = (0.002, 0.0004)  # at which a window stops hiding a light in front of it
 STARVED_S = 10.0
 LEAST_FRAME_RATE = 0.75  # of the configured one
 
@@ -141,14 +144,27 @@ def check_cameras(checkup: Checkup, config: Config) -> None:
         checkup.found(EYES, "note", "Distances are rough until you run avheadd-calibrate --chessboard")
 
 
-def _light_side(checkup: Checkup, config: Config) -> int | None:
+def _light_side(checkup: Checkup, config: Config, seconds: float) -> int | None:
     """None if the eyes are swapped."""
     stage = VideoStage(config)
     with checkup.parts.cameras(config) as cameras:
-        outputs = takewhile(lambda _: SWAPPED not in stage.faults(), _outputs(cameras, stage, PATIENCE_S))
+        outputs = takewhile(lambda _: SWAPPED not in stage.faults(), _outputs(cameras, stage, seconds))
         places = (blob.position for out in outputs if isinstance(out, Blobs) for blob in out.blobs[:1])
         side = _side((math.degrees(math.atan2(y, x)) for x, y, _ in places), ASIDE_SEEN_DEG, LIGHT_VOTES)
     return None if SWAPPED in stage.faults() else side
+
+
+def _find_light(checkup: Checkup, config: Config) -> tuple[int | None, Video]:
+    """Its side, and the settings with which it was seen."""
+    assert config.video
+    for exposure, seconds in ((config.video.exposure, PATIENCE_S), *((short, RETRY_S) for short in SHORT_EXPOSURES_S)):
+        video = replace(config.video, exposure=exposure)
+        if (side := _light_side(checkup, replace(config, video=video), seconds)) is None:
+            video = replace(video, swap=not video.swap)
+            side = _light_side(checkup, replace(config, video=video), seconds)
+        if side != 0:
+            break
+    return side, video
 
 
 def check_seeing_sign(checkup: Checkup, config: Config, user: User) -> None:
@@ -158,16 +174,14 @@ def check_seeing_sign(checkup: Checkup, config: Config, user: User) -> None:
         checkup.found(EYES, "note", "Left and right were not checked")
         return
     user.say("Looking...")
-    side = _light_side(checkup, config)
-    if side is None:
-        swap = not config.video.swap
-        side = _light_side(checkup, replace(config, video=replace(config.video, swap=swap)))
-        if side == 1:
-            checkup.changes["video.swap"] = swap
-            checkup.found(EYES, "mended", "The eyes were swapped, so video.swap is changed")
-    if side == 1:
-        checkup.found(EYES, "ok", "The light is seen on the left")
-    elif side == -1:
-        checkup.found(EYES, "failed", UPSIDE_DOWN)
-    else:
-        checkup.found(EYES, "failed", UNSEEN)
+    side, video = _find_light(checkup, config)
+    if side != 1:
+        checkup.found(EYES, "failed", UPSIDE_DOWN if side == -1 else UNSEEN)
+        return
+    if video.swap != config.video.swap:
+        checkup.changes["video.swap"] = video.swap
+        checkup.found(EYES, "mended", "The eyes were swapped, so video.swap is changed")
+    checkup.found(EYES, "ok", "The light is seen on the left")
+    if video.exposure != config.video.exposure:
+        advice = f"To follow lights there, set video.exposure = {video.exposure:g}, though faces may then be too dark"
+        checkup.found(EYES, "note", f"It shows only at a short exposure, as in front of a window. {advice}")

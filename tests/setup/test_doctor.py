@@ -18,7 +18,7 @@ from avheadd.messages.hearing import Pcm
 from avheadd.messages.requests import Look
 from avheadd.setup.checkup import Checkup
 from avheadd.setup.doctor import examine
-from avheadd.setup.simulated import SimulatedParts, SimulatedUser
+from avheadd.setup.simulated import DEEDS, SimulatedParts, SimulatedUser
 from avheadd.sim.head import config_defaults
 from avheadd.sim.lockstep import Lockstep
 from avheadd.sim.scene import Source, parse_scene
@@ -112,12 +112,33 @@ def test_a_radio_on_one_side_does_not_pass_for_the_user():
     assert checkup.changes == {}
 
 
-def test_swapped_eyes_are_mended():
+def window(brightness):
+    return f'[[clutter]]\nkind = "window"\nazimuth_deg = 17\nbrightness = {brightness}'
+
+
+@pytest.mark.parametrize("scene", ["", window(1)], ids=["wall", "window"])
+def test_swapped_eyes_are_mended(scene):
     def swapped(frames, config):
         return frames if config.video.swap else replace(frames, left=frames.right, right=frames.left)
 
-    checkup = run("video", spoil=swapped)
+    checkup = run("video", scene, spoil=swapped)
     assert (failure(checkup), checkup.changes) == ("", {"video.swap": True})
+
+
+@pytest.mark.parametrize(("light", "daylight", "exposure"), [(1, 1, 0.002), (20, 4, 0.0004)])
+def test_a_light_in_front_of_a_window_is_found_at_a_short_exposure(monkeypatch, light, daylight, exposure):
+    monkeypatch.setitem(DEEDS, "light left", replace(DEEDS["light left"], brightness=light))
+    checkup = run("video", window(daylight))
+    assert (failure(checkup), checkup.changes) == ("", {})
+    assert f"video.exposure = {exposure}," in checkup.findings[-1].text
+
+
+def test_a_lamp_does_not_pass_for_the_light_at_any_exposure():
+    class Idle(SimulatedUser):
+        def ready(self, cue, instruction):
+            return True
+
+    assert "must see the light" in failure(run("video", '[[clutter]]\nkind = "lamp"\nazimuth_deg = 17', user=Idle))
 
 
 def test_cameras_that_are_upside_down_are_named():
