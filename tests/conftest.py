@@ -94,6 +94,18 @@ def start_daemon(short_dir):
 
 
 @pytest.fixture
+def start_with_talker(start_daemon, short_dir):
+    """A simulated daemon in whose scene someone with a red light talks at that azimuth."""
+
+    def start(azimuth_deg):
+        scene = short_dir / "talker.toml"
+        scene.write_text(f'[[sources]]\nazimuth_deg = {azimuth_deg}\nstart = "1s"\nsound = "speech"\ncolour = "red"\n')
+        return start_daemon("--sim", scene)
+
+    return start
+
+
+@pytest.fixture
 def unused_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -1,6 +1,7 @@
 """What one open page is sent. Nothing is asked of the daemon while no page is open."""
 
 import base64
+import math
 import time
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
@@ -51,9 +52,18 @@ def updates(client: Client) -> Generator[dict[str, Any]]:
 
 def head(config: Config) -> dict[str, Any]:
     return {
-        "fov_deg": config.video and config.video.fov_deg,
+        "fov_deg": _fov_deg(config),
         "pan_limits_deg": config.servo and config.servo.pan.limits_deg,
     }
+
+
+def _fov_deg(config: Config) -> float | None:
+    """Of a pinhole, which is how the page turns a click into an angle."""
+    if not config.video:
+        return None
+    if stereo := config.calibration.stereo:
+        return 2 * math.degrees(math.atan(stereo.size[0] / 2 / stereo.left.focal[0]))
+    return config.video.fov_deg
 
 
 def picture(image: Image) -> dict[str, Any]:

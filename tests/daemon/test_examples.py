@@ -10,13 +10,11 @@ from tests.support import ROOT
 pytestmark = pytest.mark.realtime
 
 EXAMPLES = ROOT / "examples"
-TALKER = '[[sources]]\nazimuth_deg = -40\nstart = "1s"\nsound = "speech"\ncolour = "red"\n'
 
 
 @pytest.fixture
-def daemon(start_daemon, tmp_path):
-    (tmp_path / "talker.toml").write_text(TALKER)
-    return start_daemon("--sim", tmp_path / "talker.toml")
+def daemon(start_with_talker):
+    return start_with_talker(-40)
 
 
 def printed(command, wanted):

@@ -5,13 +5,10 @@ import pytest
 
 pytestmark = pytest.mark.realtime
 
-SCENE = "[[sources]]\nazimuth_deg = 20\nsound = 'speech'\ncolour = 'green'"
-
 
 @pytest.fixture
-def daemon(start_daemon, short_dir):
-    (short_dir / "scene.toml").write_text(SCENE)
-    return start_daemon("--sim", short_dir / "scene.toml")
+def daemon(start_with_talker):
+    return start_with_talker(20)
 
 
 def kill(daemon, name):

@@ -17,7 +17,6 @@ pytestmark = pytest.mark.realtime
 expect.set_options(timeout=60_000)
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-TALKER = '[[sources]]\nazimuth_deg = 50\nstart = "1s"\nsound = "speech"\ncolour = "red"\n'
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +49,8 @@ def start_view(unused_port):
         assert view.communicate()[1] == ""
 
 
-def test_the_page_shows_the_head_and_labels_stay_text(start_daemon, start_view, page, tmp_path):
-    (tmp_path / "talker.toml").write_text(TALKER)
-    daemon = start_daemon("--sim", tmp_path / "talker.toml")
+def test_the_page_shows_the_head_and_labels_stay_text(start_with_talker, start_view, page):
+    daemon = start_with_talker(50)
     page.goto(start_view(daemon.endpoint)[1])
     expect(page.locator("#link")).to_have_text("simulator")
     expect(page.locator("#scene .belief")).to_be_visible()
@@ -88,6 +86,16 @@ def test_a_click_points_the_head_or_says_why_not(start_daemon, start_view, page)
         expect(page.locator("#mode")).to_have_text("a client has control")
         page.locator("#scene").click(position=front_left)
         expect(page.locator("#notice")).to_contain_text("Another client")
+
+
+def test_a_click_in_a_picture_goes_by_the_calibrated_lens(start_daemon, start_view, page, tmp_path):
+    (tmp_path / "head.toml").write_text("video.fov_deg = 20")  # the simulated cameras are calibrated, at 70
+    daemon = start_daemon("--sim", "quiet", "--config", tmp_path / "head.toml")
+    page.goto(start_view(daemon.endpoint)[1])
+    expect(page.locator("#cameras-note")).to_have_text("click to look there")
+    box = page.locator("#left").bounding_box()
+    page.locator("#left").click(position={"x": box["width"] / 4, "y": box["height"] / 2})
+    assert daemon.wait("gaze", lambda gaze: gaze.pan_deg > 2).pan_deg == pytest.approx(19.3, abs=1)
 
 
 def test_the_page_outlasts_restarts_and_a_closed_one_asks_nothing(start_daemon, start_view, page, short_dir):
