@@ -30,15 +30,20 @@ def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def _advice(line: str) -> str:
+    if stray := next((character for character in line if not character.isprintable() and character != "\t"), None):
+        return f"{stray!r} is an invisible character. Type the line again, in a plain text editor."
+    return 'Each line is a [section] or name = value. Text needs straight quotes, as in "60s", and decimals a point.'
+
+
 def parse(text: str, kind: type[S], origin: Path | str, defaults: Mapping[str, Any] | None = None) -> S:
     """`defaults` lie under the text's settings, table by table. `origin` names the text in errors."""
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        advice = 'Text and units need straight quotes, as in "60s", and decimals a point.'
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1].rstrip()[:QUOTED_CHARACTERS] if place else ""
-        raise ConfigError(f"{origin} is not valid TOML: {error}{line and f' in {line!r}'}. {advice}") from None
+        raise ConfigError(f"{origin} is not valid TOML: {error}{line and f' in {line!r}'}. {_advice(line)}") from None
     version = document.get("version")
     if kind is Config and isinstance(version, int) and version > FORMAT_VERSION:
         raise ConfigError(f"{origin} is in format {version}, from a newer avheadd. Upgrade avheadd.")

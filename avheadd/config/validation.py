@@ -88,7 +88,7 @@ class _Checker:
             case inspect.TupleType() if isinstance(value, list) and len(value) == len(kind.item_types):
                 return [self.check(item, of, name) for item, of in zip(value, kind.item_types, strict=True)]
             case inspect.VarTupleType() | inspect.ListType() if isinstance(value, list):
-                return [self.check(item, kind.item_type, name) for item in value]
+                return [self.check(item, kind.item_type, f"{name}[{index}]") for index, item in enumerate(value)]
             case inspect.IntType() | inspect.FloatType():
                 return self._number(value, kind, unit, name)
             case inspect.LiteralType() if value not in kind.values:

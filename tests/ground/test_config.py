@@ -74,6 +74,7 @@ def test_a_camera_goes_by_number_or_path(load):
         (CLEAN.replace("0.16", "nan"), ["audio.mic_spacing", "finite"]),
         (CLEAN.replace("0.16", '"wide"'), ["audio.mic_spacing", "cm"]),
         (CLEAN.replace("0.16", "0,16"), ["line 4", "mic_spacing = 0,16", "point"]),
+        (CLEAN.replace(" 0.16", "\xa00.16"), ["line 4", "\\xa0", "invisible"]),
         (CLEAN.replace("mic_spacing", "mic_spaceing"), ["audio.mic_spaceing", "Did you mean audio.mic_spacing?"]),
         (CLEAN.replace("mic_spacing = 0.16", ""), ["audio.mic_spacing is missing"]),
         (CLEAN.replace("[audio]", "[Audio]"), ["Did you mean audio?"]),
@@ -87,7 +88,7 @@ def test_a_camera_goes_by_number_or_path(load):
         ("#" * (MAX_BYTES + 1), ["too large"]),
         ("a = " + "[" * 100_000, ["not valid TOML"]),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_mistake_is_named_with_its_mend(load, text, said):
     with pytest.raises(ConfigError) as error:

@@ -47,7 +47,8 @@ def test_a_phones_loudspeaker_swings_round_its_torch():
     ("text", "words"),
     [
         ("[[sources]]\nsound = 'barks'", 'Did you mean "bark"'),
-        ("[[sources]]\ncolor = 'red'", "Did you mean sources.colour"),
+        ("[[sources]]\ncolor = 'red'", r"Did you mean sources\[0\].colour"),
+        ("[[sources]]\n[[sources]]\nelevation_deg = 99", r"sources\[1\].elevation_deg = 99"),
         ("[[sources]]\ndistance = 9", "room ends at 3.90 m"),
         ("[[sources]]\ndistance = 150", 'write 1.5 or "150cm"'),
         ("[[sources]]\nstart = 5\nend = '2s'", "end must come after start"),
