@@ -1,6 +1,7 @@
 """What the commands share: argument types, the usual flags, errors, JSON and progress."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from avheadd.client import Client
+    from avheadd.messages.base import Message
+
+CLEAR_LINE = "\r\x1b[K"
 
 
 def new_parser(program: str, description: str | None) -> argparse.ArgumentParser:
@@ -78,7 +82,15 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def print_json(value: object) -> None:
     import msgspec
 
-    print(msgspec.json.encode(value).decode(), flush=True)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")  # UTF-8, whatever the locale
+    sys.stdout.flush()
+
+
+def print_message_json(message: "Message") -> None:
+    import msgspec
+
+    print_json({"topic": message.topic_name, **msgspec.to_builtins(message)})
 
 
 def printable(text: str) -> str:
@@ -98,6 +110,8 @@ def progress_bar() -> "Progress":
 
 def run_guarded(program: str, run: Callable[[], int]) -> int:
     """The exit code. What the user can mend is printed without a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a locale may lack the degree sign, or a label's letters
     try:
         code = run()
         sys.stdout.flush()

@@ -7,7 +7,7 @@ examples:
 import argparse
 from itertools import islice
 
-from avheadd.cli.common import add_endpoint, add_json, connect, print_json
+from avheadd.cli.common import add_endpoint, add_json, connect, print_message_json
 from avheadd.messages.topics import PUBLIC_NAMES
 from avheadd.units import SECOND
 
@@ -44,10 +44,10 @@ def run(args: argparse.Namespace) -> int:
         messages = client.messages(*args.topics)
         client.timeout = None  # the daemon was there, so wait through its restarts
         for message in islice(messages, args.count):
-            fields = msgspec.to_builtins(message)
             if args.json:
-                print_json({"topic": message.topic_name, **fields})
+                print_message_json(message)
             else:
+                fields = msgspec.to_builtins(message)
                 body = _brief({key: value for key, value in fields.items() if key not in BOOKKEEPING})
                 print(f"{message.t / SECOND:.3f} {message.topic_name} {body[1:-1]}", flush=True)
     return 0

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from avheadd.cli.common import CLEAR_LINE
 from avheadd.cli.terminal import ENTER, read_choice, show
 from avheadd.setup.checkup import DIRECTIONS, Cue, Direction, User
 
@@ -10,7 +11,6 @@ WAYS: dict[str, Direction | Literal["still", "again"]] = {
     "n": "still",
     "a": "again",
 }
-START_OF_LINE = "\r\x1b[K"
 
 
 class Keyboard(User):
@@ -28,7 +28,7 @@ class Keyboard(User):
     def nudge(self, axis: str, toward: Direction | Literal["centre"], angle_deg: float) -> int:
         positive, negative = DIRECTIONS[axis]
         keys = f"arrow keys, or {positive[0]} and {negative[0]}: move   Enter: done"
-        prompt = f"{START_OF_LINE}  {axis} {round(angle_deg):+4d} degrees   {keys}"
+        prompt = f"{CLEAR_LINE}  {axis} {round(angle_deg):+4d} degrees   {keys}"
         sign = read_choice(prompt, {positive: 1, positive[0]: 1, negative: -1, negative[0]: -1, ENTER: 0}, self.idle)
         if not sign:
             print()

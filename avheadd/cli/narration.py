@@ -8,12 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from avheadd.cli.common import printable
+from avheadd.cli.common import CLEAR_LINE, printable
 from avheadd.client import Client
 from avheadd.messages.attention import Object, Objects
 from avheadd.messages.motion import Pose
 
-CLEAR_LINE = "\r\x1b[K"
 GAUGE_CELLS = 49
 RETELL_AFTER_S = 3.0
 

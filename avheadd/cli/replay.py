@@ -17,10 +17,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from avheadd import paths
-from avheadd.cli.common import connect, duration, print_json, progress_bar
+from avheadd.cli.common import connect, duration, print_message_json, progress_bar
 from avheadd.errors import AvheaddError
 from avheadd.messages.attention import Gaze, Objects
 from avheadd.messages.base import Message
@@ -111,7 +109,7 @@ def _reporters(args: argparse.Namespace, replay: "Replay", stack: ExitStack) -> 
         writer = stack.enter_context(RecordingWriter(args.output, replay.config, "replay", overwrite=args.force))
         yield lambda message, seconds: writer.write(message)
     if args.json:
-        yield lambda message, seconds: print_json({"topic": message.topic_name, **msgspec.to_builtins(message)})
+        yield lambda message, seconds: print_message_json(message)
     elif args.fast:
         bar = stack.enter_context(progress_bar())
         task = bar.add_task(f"Replaying {args.file}", total=1)

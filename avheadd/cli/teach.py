@@ -80,7 +80,10 @@ def _daemon(args: argparse.Namespace, stack: ExitStack) -> "Client | None":
     if (args.config or args.state_dir) and not (args.endpoint or listens):
         return None
     try:
-        return stack.enter_context(connect(args))
+        client = stack.enter_context(connect(args))
+        if client.latest("status").source == "replay":
+            raise NoDaemonError(f"{client.endpoint} is a replay, which has no taught sounds.")
+        return client
     except NoDaemonError as error:
         if listens:
             raise NoDaemonError(f"{error} Without a daemon, give files to teach from.") from None

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
@@ -98,10 +99,18 @@ def test_a_replay_looks_like_a_daemon_that_cant_be_steered(recorded, short_dir):
         assert client.request(Inspect())
         with pytest.raises(RefusedError, match="This is a replay"):
             client.look_at(10)
+        assert avheadd("teach", "--list", env=os.environ | {"AVHEADD_ENDPOINT": endpoint}).returncode == 0
+        assert "is a replay" in avheadd("teach", "--list", "--endpoint", endpoint).stderr
         assert "already running" in avheadd("replay", recorded[0], "--endpoint", endpoint).stderr
         replay.terminate()
         assert "Traceback" not in replay.communicate(timeout=60)[1]
     assert not (short_dir / "replay").exists()
+
+
+def test_a_locale_without_a_degree_sign_does_not_stop_the_narration(recorded, short_dir):
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    result = avheadd("replay", recorded[0], "--endpoint", f"ipc://{short_dir}/replay", "--delay", "1ms", env=ascii_only)
+    assert result.returncode == 0 and "? left" in result.stdout
 
 
 def test_real_time_matches_fast_and_drives_only_when_told(start_daemon, recorded, short_dir, monkeypatch):
