@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from avheadd.calibration.errors import CalibrationError
 from avheadd.calibration.observations import Observations
 from avheadd.config.servo import Axis
-from avheadd.geometry.axes import Array, angles_deg, from_uvd
+from avheadd.geometry.axes import Array, angles_deg, clamp, from_uvd
 from avheadd.geometry.neck import Neck
 from avheadd.messages.motion import Pose
 from avheadd.units import SECOND
@@ -83,11 +83,11 @@ def corrected(name: str, axis: Axis, response: Response, measured: bool) -> dict
     scale = round(axis.scale / abs(gain), 4)
     settings: dict[str, Any] = {"reversed": axis.reversed != (gain < 0), "scale": scale}
     if not measured:
-        settings["lag"] = round(min(max(axis.lag + response.delay_s, 0.0), LONGEST_LAG_S), 3)
+        settings["lag"] = round(clamp(axis.lag + response.delay_s, 0.0, LONGEST_LAG_S), 3)
     gain = math.copysign(axis.scale / scale, gain)
     travel = safe_travel(name, axis, gain) if axis.travel_deg else axis.limits_deg
     if travel != axis.limits_deg:
         settings["travel_deg"] = travel
-    if (rest := min(max(axis.rest_deg, travel[0]), travel[1])) != axis.rest_deg:
+    if (rest := clamp(axis.rest_deg, *travel)) != axis.rest_deg:
         settings["rest_deg"] = rest
     return settings

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from avheadd.config import Config
 from avheadd.config.servo import CONTROLLERS, UNKNOWN_TRAVEL_SPEED_DEG_S, Servo
+from avheadd.geometry.axes import clamp
 from avheadd.messages.attention import Gaze
 from avheadd.servo.drivers.base import Angles
 from avheadd.servo.port import Port
@@ -49,7 +50,7 @@ class Jog:
 
     def nudge(self, axis: int, by: float) -> None:
         here = self.angles[axis]
-        self.go(axis, min(max(self.target[axis] + by, here - MOST_STRAIN_DEG), here + MOST_STRAIN_DEG))
+        self.go(axis, clamp(self.target[axis] + by, here - MOST_STRAIN_DEG, here + MOST_STRAIN_DEG))
 
     def settle(self) -> None:
         end = self._now + SLACK_S * SECOND
@@ -66,7 +67,7 @@ class Jog:
             self.stage.driver.release()
 
     def _reachable(self, angle: float) -> float:
-        return min(max(angle, -self.reach), self.reach)
+        return clamp(angle, -self.reach, self.reach)
 
     def _send(self) -> None:
         self.stage.handle(Gaze(t=self._now, pan_deg=self.target[0], tilt_deg=self.target[1]), self._now)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from avheadd.config import Config
 from avheadd.config.servo import CONTROLLERS, Axis, Servo
 from avheadd.errors import DeviceError
+from avheadd.geometry.axes import clamp
 from avheadd.setup.checkup import DIRECTIONS, Checkup, Direction, User
 from avheadd.setup.jog import Jog
 
@@ -67,7 +68,7 @@ def _check_motion(checkup: Checkup, servo: Servo, user: User, jog: Jog) -> None:
 
 
 def _with_travel(axis: Axis, low: float, high: float) -> Axis:
-    return replace(axis, travel_deg=(low, high), rest_deg=min(max(axis.rest_deg, low), high))
+    return replace(axis, travel_deg=(low, high), rest_deg=clamp(axis.rest_deg, low, high))
 
 
 class _Joint:
@@ -121,7 +122,7 @@ class _Joint:
             self._user.say(f"Steer it as far {direction} as is safe. Go back if it touches anything, or hums.")
             self._steer(direction, TRAVEL_STEP_DEG, axis)
             furthest = sign * axis.to_head(self._jog.angles[self._index]) - MARGIN_DEG
-            ends.append(sign * round(min(max(furthest, 0), HALF_TURN_DEG)))
+            ends.append(sign * round(clamp(furthest, 0, HALF_TURN_DEG)))
             self._jog.go(self._index, self._centre)
         high, low = ends
         self._axis = _with_travel(axis, low, high)
