@@ -37,14 +37,21 @@ def judge(track: Track, focal: float, sweep_px: float) -> bool:
     left = _vote(track, pair.left, focal, swept, glaring)
     right = _AGAINST if left == _AGAINST else _vote(track, pair.right, focal, swept, glaring)
     vote = min(left, right)
-    if vote == _UNSURE and track.is_led:  # one clear picture is enough to keep an LED, though not to find one
+    if vote == _UNSURE and track.is_led:  # one clear picture is enough to keep an LED, though seldom to find one
         vote = max(left, right)
+    elif vote == _UNSURE and _FOR in (left, right) and _is_coloured_point(track):
+        vote = _HESITANT
     if vote:
         track.likeness += _SMOOTHING * (vote - track.likeness)
     elif track.likeness > -_CONVINCED:
         track.likeness -= _DOUBT
     track.is_led = track.likeness > (0 if track.is_led else _CONVINCED)
     return track.is_led
+
+
+def _is_coloured_point(track: Track) -> bool:
+    left, right = track.light.pair.left, track.light.pair.right
+    return is_vivid(track.tint) and is_round(left.spot) and is_round(right.spot) and not left.among_many
 
 
 def _vote(track: Track, sighting: Sighting, focal: float, swept: bool, glaring: bool) -> float:
@@ -68,7 +75,8 @@ def _vote(track: Track, sighting: Sighting, focal: float, swept: bool, glaring: 
     signs = track.moved + is_burnt_out(spot) + (alone and not (smeared and sighting.among_many))
     if signs < (2 if sighting.among_many else 1):
         return _UNSURE
-    if track.moved or is_vivid(track.tint):
+    # A ceiling spot may borrow the colour of what is beside it.
+    if track.moved or (is_vivid(track.tint) and (track.light.place[2] <= OVERHEAD or track.light.pair.is_clear)):
         return _FOR
     # A white sliver may be a window, seen between things. Only a neighbour excuses a shape that isn't round.
     excused = is_burnt_out(spot) and spot.crowding > _JOSTLED and not (long or swept or sighting.among_many)

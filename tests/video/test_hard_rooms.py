@@ -20,6 +20,7 @@ def scored(kind: str, seed: int, number: int, seconds: float) -> Tally:
         pytest.param("torch, short exposure", 33, 9, id="torch tinted by a lamp"),
         pytest.param("torch, short exposure", 31, 9, id="torch before a pale pane"),
         pytest.param("saturated", 6, 2, id="glare that spreads over a screen"),
+        pytest.param("fixed", 113, 11, id="dim LED crowded in one picture"),
         pytest.param("three at once", 14, 5, id="orange LED that moves like a nearer red one"),
         pytest.param("three at once", 13, 8, id="red LED behind an orange one"),
         pytest.param("before a mirror", 22, 0, id="reflection seen before its source"),
@@ -36,6 +37,7 @@ def test_the_right_lights_are_followed(kind: str, seed: int, number: int) -> Non
         pytest.param("no LED", 36, 4, id="ripple on a nearly white surface"),
         pytest.param("no LED", 30, 4, id="middle of a warm lamp"),
         pytest.param("saturated", 27, 11, id="sliver of a window"),
+        pytest.param("no LED", 113, 3, id="ceiling spot tinted by a screen"),
         pytest.param("fixed", 29, 11, id="lamp before a screen"),
     ],
 )
