@@ -11,3 +11,12 @@ SANITIZING_COMPILER = (
     "-fsanitize=address,undefined,bounds-strict,float-cast-overflow",
     "-fno-sanitize-recover=all",
 )
+
+
+def mangled(data, dice):
+    data = bytearray(data)
+    for _ in range(dice.choice([0, 1, 1, 3])):
+        at = dice.randrange(len(data) + 1)
+        filler = dice.choice([dice.randbytes(dice.randrange(3)), b"\xc0", b"\xdb", b"\xff\xff", dice.randbytes(200)])
+        data[at : at + dice.randrange(3)] = filler
+    return bytes(data)

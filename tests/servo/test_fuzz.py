@@ -13,19 +13,10 @@ from avheadd.servo.drivers import wire
 from avheadd.servo.protocol import REPORT, Decoder, encode
 from avheadd.servo.stage import ServoStage
 from avheadd.stage import TICK
-from tests.rigs.fuzzing import SANITIZING_COMPILER, SCALE, SEED
+from tests.rigs.fuzzing import SANITIZING_COMPILER, SCALE, SEED, mangled
 from tests.servo.emulators import EMULATORS
 from tests.servo.support import config
 from tests.support import ROOT
-
-
-def mangled(data, dice):
-    data = bytearray(data)
-    for _ in range(dice.choice([0, 1, 1, 3])):
-        at = dice.randrange(len(data) + 1)
-        filler = dice.choice([dice.randbytes(dice.randrange(3)), b"\xc0", b"\xdb", b"\xff\xff", dice.randbytes(200)])
-        data[at : at + dice.randrange(3)] = filler
-    return bytes(data)
 
 
 def test_the_firmware_under_sanitizers(tmp_path):
