@@ -19,9 +19,9 @@ def notify(**fields: object) -> None:
         lines = "\n".join(f"{name}={' '.join(str(value).split())}" for name, value in fields.items())
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as channel:
             try:
-                channel.sendto(lines.encode(), "\0" + address[1:] if address[0] == "@" else address)
-            except BlockingIOError:
-                return  # systemd is busy, and the next status repeats this
+                channel.sendto(lines.encode(errors="replace"), "\0" + address[1:] if address[0] == "@" else address)
+            except OSError:
+                return  # systemd is busy, or is being upgraded, and the next status repeats this
 
 
 class FloodGate(logging.Filter):
@@ -49,9 +49,15 @@ class FloodGate(logging.Filter):
         return True
 
 
+def _writing_to_journal() -> bool:
+    """A desktop's terminals inherit the variable, so it counts only if it names our own standard error."""
+    stream = os.fstat(sys.stderr.fileno())
+    return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+
+
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        if "JOURNAL_STREAM" in os.environ:
+        if _writing_to_journal():
             return f"<{SYSLOG_PRIORITY.get(record.levelno, 3)}>{record.getMessage()}"
         return ("\r\x1b[K" if sys.stderr.isatty() else "") + record.getMessage()  # over the live gauge
 

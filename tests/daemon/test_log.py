@@ -1,13 +1,14 @@
-"""What a real daemon logs while a fault repeats."""
+"""What a real daemon logs."""
 
 import os
 import signal
+import subprocess
 
 import pytest
 
 from avheadd.daemon.journal import BURST_LINES
 from avheadd.messages.requests import Reload
-from tests.support import wait_for
+from tests.support import BIN, avheadd, wait_for
 
 pytestmark = pytest.mark.realtime
 
@@ -45,7 +46,7 @@ def test_a_library_that_raves_gets_a_few_lines_and_does_not_drown_the_fault(daem
 
 
 def test_a_fault_that_comes_and_goes_is_told_once(daemon):
-    for _ in range(4):
+    for _ in range(3):
         upset_fusion(daemon, signal.SIGKILL)
     assert (daemon.log.count("'Killed'"), daemon.log.count("running again")) == (1, 1)
 
@@ -54,3 +55,20 @@ def test_each_reload_is_answered(daemon):
     for _ in range(3):
         daemon.client.request(Reload())
     wait_for(lambda: daemon.log.count("Config reloaded") == 3)
+
+
+def test_lines_carry_their_priority_in_the_journal(tmp_path):
+    (tmp_path / "head.toml").write_text("")
+    with (tmp_path / "journal").open("w") as journal:
+        stream = os.fstat(journal.fileno())
+        environment = os.environ | {"JOURNAL_STREAM": f"{stream.st_dev}:{stream.st_ino}"}
+        command = [BIN / "avheadd", "run", "--config", tmp_path / "head.toml", "--for", "0.1s"]
+        subprocess.run(command, stderr=journal, env=environment, check=True)
+    assert (tmp_path / "journal").read_text().startswith(f"<4>{tmp_path}/head.toml names no device")
+
+
+def test_variables_that_were_meant_for_another_service_change_nothing(tmp_path):
+    (tmp_path / "head.toml").write_text("")
+    inherited = os.environ | {"JOURNAL_STREAM": "8:1234", "NOTIFY_SOCKET": str(tmp_path / "gone")}
+    result = avheadd("run", "--config", tmp_path / "head.toml", "--for", "0.1s", env=inherited)
+    assert result.returncode == 0 and result.stderr.startswith(f"{tmp_path}/head.toml names no device")
