@@ -13,6 +13,7 @@ import zmq
 from avheadd import Client
 from avheadd.bus.endpoints import MAX_REQUEST_BYTES
 from avheadd.client.subscription import MAX_BACKLOG_BYTES, Subscription
+from avheadd.daemon.gateway import DISCONNECT_BYTES
 from avheadd.errors import AvheaddError, NoDaemonError, RefusedError
 from avheadd.messages.motion import Pose
 from tests.support import avheadd
@@ -115,6 +116,17 @@ def test_malformed_and_oversized_requests_are_refused_and_counted(daemon):
     assert replies[0]["ticket"] == 7 and "pan_deg" in replies[0]["error"]
     status = daemon.wait("status", lambda status: status.dropped == len(bad))
     assert not any(worker.restarts for worker in status.workers.values())
+
+
+def test_a_request_too_large_to_read_ends_only_its_own_connection(daemon):
+    with zmq.Context() as context, context.socket(zmq.DEALER) as dealer:
+        dealer.linger = 0
+        with dealer.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hang_ups:
+            dealer.connect(daemon.endpoint + ".control")
+            dealer.send_multipart([b"command", bytes(DISCONNECT_BYTES + 1)], copy=False)
+            assert hang_ups.poll(30_000)
+            dealer.disable_monitor()
+    assert daemon.client.look_at(5) == (5, 0)
 
 
 def test_outside_scores_are_published_if_they_are_in_the_daemons_time(daemon):

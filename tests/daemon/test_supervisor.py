@@ -15,7 +15,7 @@ import zmq
 
 from avheadd.bus.link import Launch
 from avheadd.config import Config
-from avheadd.daemon.child import Child
+from avheadd.daemon.child import FIRST_DELAY, LONGEST_DELAY, Child
 from avheadd.errors import RefusedError
 from avheadd.messages.health import Health
 from avheadd.messages.requests import Describe, Reload
@@ -87,12 +87,33 @@ def test_each_worker_comes_back_while_the_others_carry_on(start_daemon, how):
         assert after.workers[name].restarts == 1
 
 
+def lone_child(directory=""):
+    """Its process crashes as it starts, as there is no such entry."""
+    fields = {"listens": (), "peers": (), "state_dir": "", "scene": None, "priority": 0, "reopens": True}
+    return Child(
+        Launch(name="idle", entry="", config=Config(), directory=directory, supervisor_pid=os.getpid(), **fields)
+    )
+
+
+def test_a_worker_that_keeps_crashing_is_tried_less_and_less_often(short_dir):
+    child, now, pauses = lone_child(str(short_dir)), 0, []
+    child.tend(now)
+    while pauses.count(LONGEST_DELAY) < 2 and len(pauses) < 12:
+        wait_for(lambda now=now: child.tend(now) or not child.status().pid)
+        assert "exited with code 1" in child.status().fault
+        died = now
+        while not child.status().pid:
+            child.tend(now := now + FIRST_DELAY)
+        pauses.append(now - died)
+    child.retire(now)
+    wait_for(lambda: child.tend(now) or child.gone)
+    assert pauses == sorted(pauses) and pauses[0] < SECOND and pauses[-2:] == [LONGEST_DELAY] * 2
+
+
 def test_a_worker_that_waits_for_its_device_is_watched_as_closely_as_one_that_runs():
-    config = Config()
-    fields = {"listens": (), "peers": (), "directory": "", "state_dir": "", "scene": None, "priority": 0}
-    child = Child(Launch(name="idle", entry="", config=config, supervisor_pid=os.getpid(), reopens=True, **fields))
+    child = lone_child()
     child.tend(0)
-    pid, overdue = child.status().pid, round(2 * config.daemon.frozen_after * SECOND)
+    pid, overdue = child.status().pid, round(2 * Config().daemon.frozen_after * SECOND)
     os.kill(pid, signal.SIGSTOP)
     try:
         for now, state, after in ((0, "starting", "waiting"), (overdue, "waiting", "restarting")):
