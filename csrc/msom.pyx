@@ -73,7 +73,7 @@ cdef class Map:
         if count * MSOM_BLOCK * inputs > MAX_WEIGHTS:
             raise ValueError(f"a map holds at most {MAX_WEIGHTS} weights")
         cdef Py_ssize_t padded = count * MSOM_BLOCK, size = padded * inputs
-        memory = np.zeros(CACHE_LINE + size + padded + inputs + max(rows, cols), np.float32)
+        memory = np.zeros(CACHE_LINE // sizeof(float) + size + padded + inputs + max(rows, cols), np.float32)
         self.memory = memory = memory[-memory.ctypes.data % int(CACHE_LINE) // memory.itemsize:]
         self.blocks = memory[:size].reshape(count, inputs, MSOM_BLOCK)
         cdef float *start = &self.memory[0]
