@@ -20,7 +20,7 @@ def kernel(source: Path) -> Extension:
         f"avheadd.kernels.{source.stem}",
         [str(source)],
         include_dirs=["csrc", "firmware"],
-        depends=["csrc/simd.h"],
+        depends=[str(header) for header in sorted(Path("csrc").glob("*.h"))],
         libraries=["m"],
         extra_compile_args=FLAGS,
     )

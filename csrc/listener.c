@@ -3,13 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-Listener *listener_new(Framing framing, Layout layout, Weighting weighting, Tracking tracking, const float *emphasis) {
-    Listener *self = aligned_alloc(_Alignof(Listener), sizeof *self + sizeof(float) * layout.bins * layout.lags);
+Listener *listener_new(const Design *design) {
+    Layout layout = design->layout;
+    Listener *self = aligned_alloc(_Alignof(Listener), sizeof *self);
     if (!self) return NULL;
     memset(self, 0, sizeof *self);
-    intake_start(&self->intake, framing.hop, framing.factor, layout.window);
-    gcc_phat_start(&self->gcc_phat, layout, weighting, emphasis, self->steering);
-    self->tracker.tracking = tracking;
+    intake_start(&self->intake, design->framing.hop, design->framing.factor, layout.window);
+    self->gcc_phat.noise.learning = design->learning;
+    self->gcc_phat.trust.weighting = design->weighting;
+    self->gcc_phat.trust.network = *design->network;
+    gcc_phat_start(&self->gcc_phat, layout, design->emphasis);
+    self->tracker.tracking = design->tracking;
     self->tracker.lags = layout.lags;
     self->tracker.reach = layout.reach;
     return self;

@@ -11,16 +11,25 @@ typedef struct {
 } Framing;
 
 typedef struct {
+    Framing framing;
+    Layout layout;
+    Learning learning;
+    Weighting weighting;
+    Tracking tracking;
+    const float *emphasis; /* for each bin */
+    const Network *network;
+} Design;
+
+typedef struct {
     Intake intake;
     GccPhat gcc_phat;
     Tracker tracker;
     float speed;  /* the caller sets these: the motors' speed, above zero whenever they may be heard, */
     float turned; /* and the radians that the head has turned left since the last hop */
-    ALIGNED float steering[];
 } Listener;
 
 /* Returns NULL when out of memory. Release it with free(). */
-Listener *listener_new(Framing, Layout, Weighting, Tracking, const float *emphasis);
+Listener *listener_new(const Design *);
 
 /* Takes interleaved pairs up to the end of the current hop, and returns how many. If that completes the hop,
  * `intake.filled` is 0 and the tracker has the result. */

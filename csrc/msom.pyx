@@ -1,5 +1,4 @@
 # distutils: sources = csrc/msom_map.c
-# distutils: depends = csrc/msom_map.h
 # cython: auto_pickle = False
 """Checks the M-SOM's arguments and hands them to the C loops."""
 

@@ -1,5 +1,4 @@
 # distutils: sources = csrc/render_sound.c csrc/render_light.c
-# distutils: depends = csrc/render_sound.h csrc/render_light.h
 """The simulator's inner loops: sound along its paths, and shapes and lights on a frame."""
 
 from libc.math cimport isfinite

@@ -1,5 +1,4 @@
 # distutils: sources = csrc/spot_search.c csrc/spot_cells.c csrc/spot_outline.c csrc/spot_measure.c csrc/spot_centre.c csrc/spot_colour.c
-# distutils: depends = csrc/spots.h csrc/spot_parts.h csrc/spot_lanes.h
 """Bright spots of a frame, in one pass and with no threshold to set."""
 
 cimport cython

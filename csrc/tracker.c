@@ -4,71 +4,23 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "peaks.h"
+
 enum { REMEMBERED_HOPS = 400 };
 enum { STRIDES_WITH_ROOM = 3 }; /* a first guess may jump to the motors' delay, but it then stays there */
-static const float TINY = 1e-12f; /* keeps decays clear of denormals */
 static const float LEAST_GAIN = 0.01f;
-static const float BEYOND_REACH = 1.45f;   /* a solid head lengthens a delay by up to this */
 static const float SHIFT_ERROR = 0.25f;    /* of a predicted shift: the source may be high up, or near */
 static const float STALE_TURN = 0.15f;     /* radians, after which an old bearing is no longer listed */
+static const float QUICK_TURN = 0.005f;    /* radians a hop */
+static const float MOTOR_MEMORY = 100;     /* hops */
+static const float MOTOR_WIDTH = 1.5f;     /* lags */
+static const float MOTOR_SHARE = 0.3f;     /* of the hops of quick turns: there may be two motors */
+static const float SWEPT_KEEP = 0.98f;
 static const float STRIDE = 2.0f;          /* lags */
-static const float CLEAR_OF_RIVALS = 0.7f; /* of a peak's height: lower ones are only its side lobes */
 
 #define EACH_TRACK(track) for (Track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++)
 
-/* Where to look for a peak: up to three widths from the centre. */
-typedef struct {
-    float centre, width;
-} Gate;
-
-typedef struct {
-    int index; /* -1 if nothing is above zero */
-    float height;
-} Peak;
-
-INLINE float square(float x) { return x * x; }
-INLINE float middle(const Tracker *self) { return (float)(self->lags - 1) / 2; }
-INLINE Gate anywhere(const Tracker *self) { return (Gate){middle(self), (BEYOND_REACH * self->reach + 1) / 3}; }
 INLINE bool is_young(const Tracker *self, const Track *track) { return (float)track->lived < self->tracking.youth; }
-
-/* The best value less a penalty for its squared distance from the gate's centre. Positive floats sort like their bits,
- * and an integer maximum vectorises where a float one may not. The lowest bits make room for the index. */
-INLINE Peak highest(const Tracker *self, const float *values, Gate gate, float penalty) {
-    enum { INDEX = MAX_LAGS - 1 };
-    int best = 0, bits;
-    for (int i = 0; i < self->lags; i++) {
-        float away = ((float)i - gate.centre) * (1 / gate.width), score = values[i] - penalty * away * away;
-        memcpy(&bits, &score, sizeof bits);
-        bits = fabsf(away) <= 3 ? (bits & ~INDEX) | i : 0;
-        best = bits > best ? bits : best;
-    }
-    Peak peak = {best ? best & INDEX : -1, 0};
-    memcpy(&peak.height, &best, sizeof best);
-    return peak;
-}
-
-/* Two Newton steps on the quartic through five lags. A parabola would pull the peak toward the grid. */
-INLINE float refine(const float *map, int lags, int index) {
-    if (index < 2 || index >= lags - 2) return (float)index;
-    const float *y = map + index;
-    float odd1 = y[1] - y[-1], odd2 = y[2] - y[-2], even1 = y[1] + y[-1] - 2 * y[0], even2 = y[2] + y[-2] - 2 * y[0];
-    float d1 = (8 * odd1 - odd2) / 12, d2 = (16 * even1 - even2) / 12, d3 = odd2 / 2 - odd1, d4 = even2 - 4 * even1;
-    if (d2 >= 0) return (float)index;
-    float x = -d1 / d2;
-    x -= (d1 + x * (d2 + x * (d3 / 2 + x * d4 / 6))) / (d2 + x * (d3 + x * d4 / 2));
-    return (float)index + (fabsf(x) < 1 ? x : 0);
-}
-
-/* 0 to 1: how nearly another lobe matches the one at `index`. A tone fits delays a period apart equally well. */
-INLINE float ambiguity(const Tracker *self, const float *map, int index) {
-    int first = index, last = index;
-    while (first > 0 && map[first] > 0) first--;
-    while (last < self->lags - 1 && map[last] > 0) last++;
-    ALIGNED float others[MAX_LAGS];
-    FOR_LANES(i, lane, self->lags) others[i] = map[i] * (float)((i < first) | (i > last));
-    float rival = highest(self, others, anywhere(self), 0).height / larger(map[index], TINY);
-    return larger(0, smaller((rival - CLEAR_OF_RIVALS) / (1 - CLEAR_OF_RIVALS), 1));
-}
 
 /* Moves a track to its map's peak. Where the peak is broad, delays that seem too long for the head are discounted. */
 INLINE void locate(const Tracker *self, Track *track, Gate gate) {
@@ -104,9 +56,11 @@ INLINE float support(const Tracker *self, const Track *track, const float *evide
     return best;
 }
 
-/* Adds a track's share of a hop to its map. The map forgets faster when the source or the head has moved. */
-INLINE void absorb(Tracker *self, Track *track, const float *evidence, float share, float gain, Gate gate) {
+/* Adds a track's share of a hop to its map, which forgets as much as the hop tells: a murmur doesn't displace a
+ * consonant. It forgets faster when the source or the head has moved. */
+INLINE void absorb(Tracker *self, Track *track, const float *evidence, float share, float strength, Gate gate) {
     const Tracking *t = &self->tracking;
+    float gain = share * (curvature(self, evidence, gate.centre) + t->bluntness * strength);
     float before = track->lag, shift = gate.centre - before;
     float crowding = gain * (1 + square(track->drift / t->drift_limit)) / t->map_capacity;
     float keep = 1 / ((1 + crowding) * (1 + square(2 * square(shift))));
@@ -133,14 +87,29 @@ INLINE void note_activity(Tracker *self, Track *track, float voice, float share,
     if (share * self->recent[(int)(track->lag + 0.5f)] > t->audible) track->quiet = 0;
 }
 
+/* The known source that may have moved to `lag` unnoticed, by stepping aside or by being lost in a turn. */
+INLINE Track *strayed_to(Tracker *self, float lag) {
+    Track *nearest = NULL;
+    float least = self->tracking.step + self->swept;
+    EACH_TRACK(track) {
+        if (!track->alive || !track->id) continue;
+        float ahead = angle(self, track->lag + track->shift), behind = angle(self, track->lag + track->mirrored);
+        float away = smaller(fabsf(angle(self, lag) - ahead), fabsf(angle(self, lag) - behind));
+        if (away < least) least = away, nearest = track;
+    }
+    return nearest;
+}
+
 /* A track born while the motors ran gets an id once it outlasts them, outshouts them, or shifts as the head turns. */
 INLINE void acquit(Tracker *self, Track *track, const Evidence *evidence, float gain) {
     if (fabsf(track->lag - track->mark) > STRIDE) {
         track->mark = track->lag;
         track->strides += gain > self->tracking.birth / 2; /* what leaks of the motors is weak, and wanders */
     }
-    if ((!evidence->motors && gain > self->tracking.birth / 2) || track->strides >= STRIDES_WITH_ROOM)
-        track->id = ++self->last_id;
+    if ((evidence->motors || gain <= self->tracking.birth / 2) && track->strides < STRIDES_WITH_ROOM) return;
+    Track *lost = strayed_to(self, track->lag + track->shift);
+    track->id = lost ? lost->id : ++self->last_id;
+    if (lost) lost->alive = false;
 }
 
 /* Divides the hop among the tracks and a stranger, who stands for echoes and sources not yet known. Returns the most
@@ -161,8 +130,9 @@ INLINE float attribute(Tracker *self, const Evidence *evidence) {
     for (int i = 0; i < MAX_TRACKS; i++) {
         Track *track = self->tracks + i;
         float share = odds[i] / sum, gain = share * strengths[i];
-        if (!(gain > LEAST_GAIN) || (fabsf(gates[i].centre - track->lag) > 1 && share < 0.5f)) continue;
-        absorb(self, track, evidence->by_lag, share, gain, gates[i]);
+        if (!track->alive || !(gain > LEAST_GAIN)) continue;
+        if (fabsf(gates[i].centre - track->lag) > 1 && share < 0.5f) continue;
+        absorb(self, track, evidence->by_lag, share, strengths[i], gates[i]);
         note_activity(self, track, evidence->voice, share, strengths[i], (float)top.index - gates[i].centre);
         if (!track->id) acquit(self, track, evidence, gain);
     }
@@ -177,12 +147,15 @@ INLINE bool overcomes(const Tracker *self, const Track *track, Peak challenger) 
            challenger.height >= t->birth_margin + t->birth_rivalry * track->lately;
 }
 
-/* The place for a new track: that of a weak first guess that it corrects, else a free one, else the least active. */
-INLINE Track *make_room(Tracker *self, float height) {
-    Track *slot = self->tracks;
+/* The place for a new track. It keeps the id of a source that has strayed there, or of a weak first guess that it
+ * corrects. Else it takes a free place, or the least active one. */
+INLINE Track *make_room(Tracker *self, float lag, float height, bool motors) {
+    Track *slot = motors ? NULL : strayed_to(self, lag);
+    if (slot) return slot;
+    slot = self->tracks;
     EACH_TRACK(track) {
-        if (track->alive && track->id && is_young(self, track) && track->mass < self->tracking.overrule * height)
-            return track;
+        bool weak = track->map[(int)(track->lag + 0.5f)] < self->tracking.overrule * height;
+        if (track->alive && track->id && is_young(self, track) && weak && !motors) return track;
         if (slot->alive && (!track->alive || track->activity < slot->activity)) slot = track;
     }
     slot->id = 0;
@@ -199,17 +172,17 @@ INLINE void consider_birth(Tracker *self, const Evidence *evidence) {
         return;
     EACH_TRACK(track) if (track->alive && !overcomes(self, track, challenger)) return;
 
-    Track *track = make_room(self, height);
-    long id = evidence->motors ? 0 : track->id ? track->id : ++self->last_id;
+    Track *track = make_room(self, (float)challenger.index, height, evidence->motors);
+    long id = track->id || evidence->motors ? track->id : ++self->last_id;
     memset(track, 0, offsetof(Track, map));
     FOR_LANES(i, lane, self->lags) {
-        track->map[i] = t->inherit * (self->recent[i] + self->challenge[i]);
+        track->map[i] = t->inherit * self->recent[i] + t->inherit_lead * self->challenge[i];
         self->challenge[i] = 0;
     }
     track->alive = true, track->id = id, track->lag = (float)challenger.index;
     locate(self, track, (Gate){track->lag, 1});
     track->mark = track->lag;
-    track->mass = t->inherit * (height + challenger.height);
+    track->mass = curvature(self, track->map, track->lag) + t->bluntness * track->map[challenger.index];
     track->strength = height / 2, track->voice = evidence->voice, track->hops = 1;
     track->activity = t->newborn, track->lately = 1 - t->lately_keep;
 }
@@ -262,14 +235,31 @@ INLINE void rank(Tracker *self) {
     }
 }
 
+/* In a turn the room's sounds sweep through the lags, and the motors' stay put. A known source must not be mistaken
+ * for them as it passes, or it would stay there too. */
+INLINE bool is_motors(Tracker *self, const Evidence *evidence, float turned) {
+    Peak top = highest(self, evidence->by_lag, anywhere(self), 0);
+    if (top.index < 0) return false;
+    if (fabsf(turned) > QUICK_TURN) {
+        float weight = top.height / (top.height + self->tracking.knee) * (1 - evidence->voice);
+        self->turn_hops = smaller(self->turn_hops + weight, MOTOR_MEMORY);
+        FOR_LANES(i, lane, self->lags) {
+            float there = fabsf((float)(i - top.index)) < MOTOR_WIDTH ? 1.0f : 0.0f;
+            self->motors[i] += weight / (self->turn_hops + 2) * (there - self->motors[i] + TINY);
+        }
+    }
+    return self->motors[top.index] > MOTOR_SHARE;
+}
+
 KERNEL void tracker_step(Tracker *self, const Evidence *evidence, float turned) {
     Tracking t = self->tracking;
+    self->swept = SWEPT_KEEP * self->swept + fabsf(turned) + TINY;
     FOR_LANES(i, lane, self->lags) {
         self->recent[i] = t.recent_keep * self->recent[i] + TINY;
         self->challenge[i] = t.challenge_keep * self->challenge[i] + TINY;
     }
     EACH_TRACK(track) if (track->alive) grow_older(self, track, turned);
-    if (evidence) {
+    if (evidence && !(evidence->motors && is_motors(self, evidence, turned))) {
         const float *by_lag = evidence->by_lag;
         FOR_LANES(i, lane, self->lags) self->recent[i] += by_lag[i];
         float to_beat = attribute(self, evidence) + t.challenge_toll;
@@ -280,14 +270,22 @@ KERNEL void tracker_step(Tracker *self, const Evidence *evidence, float turned) 
     rank(self);
 }
 
+/* Near the longest delay, a little noise is many degrees and can only have come from further in. So a doubtful delay
+ * there is drawn inward, unless it is too far out for noise to explain. */
+float tracker_lag(const Tracker *self, const Track *track) {
+    float doubt = self->tracking.caution / sqrtf(curvature(self, track->map, track->lag) + 0.01f);
+    float side = track->lag - middle(self);
+    float excess = larger(0, fabsf(side) - larger(self->reach - doubt, 0.9f * self->reach));
+    return track->lag - copysignf(excess / (1 + square(square(excess / (self->tracking.explicable * doubt)))), side);
+}
+
 /* A logistic fit, on rendered scenes, to how much evidence there is, how sharp and how lone its peak is, and how far
  * 10 degrees moves a delay at that bearing. A delay at or past the longest says little about the angle. */
 KERNEL float tracker_confidence(const Tracker *self, const Track *track) {
-    int index = (int)larger(1, smaller(track->lag + 0.5f, (float)self->lags - 2));
-    float sharpness = larger(0, 2 * track->map[index] - track->map[index - 1] - track->map[index + 1]);
     float side = fabsf(track->lag - middle(self)) / self->reach;
-    float ahead = self->reach * sqrtf(larger(1 - square(side), 0.04f));
-    float log_odds = 1.4f * logf(track->mass + 0.1f) + 0.7f * logf((sharpness + 0.02f) * ahead) - 4.2f;
-    log_odds -= 3 * ambiguity(self, track->map, index) + 10 * larger(0, smaller(side - 0.97f, 0.3f));
+    float ahead = square(self->reach) * larger(1 - square(side), 0.04f);
+    float sharpness = (curvature(self, track->map, track->lag) + 0.02f) * ahead;
+    float log_odds = 0.25f * logf(square(square(track->mass + 0.1f)) * sharpness) - 1.9f;
+    log_odds -= 3 * ambiguity(self, track->map, (int)(track->lag + 0.5f)) + 10 * larger(0, smaller(side - 1, 0.3f));
     return 1 / (1 + expf(-log_odds));
 }

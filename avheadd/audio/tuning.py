@@ -1,22 +1,28 @@
 """The locator's constants, and the kernel's arguments that follow from them."""
 
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+NETWORK = Path(__file__).with_name("network.txt")
+HOP_CUES, BIN_CUES, VERDICTS = 5, 13, 5  # as in csrc/trust.h
+WEIGHT, LESS_DIFFUSE = -VERDICTS, 1 - VERDICTS  # their rows
 HOP_S = 0.008
 FACTORS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)  # by which the sample rate may be lowered
-LAG_BLOCK = 32
-BROAD_ITD_S, LONGEST_ITD_S = 350e-6, 5e-3
+LAG_BLOCK = 16
+BROAD_ITD_S, LONGEST_ITD_S = 280e-6, 5e-3
+FITTED_ITDS_S = 120e-6, 1.2e-3  # the longest delays of the narrowest and widest heads that the network has seen
 BEYOND_REACH = 1.45  # a solid head lengthens a delay by up to this, and its owner may not have said so
 
 
 class Tuning(NamedTuple):
     """A `keep` is the share left after a hop, and a `rate`, `rise` or `fall` is the share of a gap closed in one.
-    Evidence has no unit: a clear syllable gives about 10 a hop. The values were fitted together on rendered scenes,
-    so run bench/hearing.py on several seeds after changing any."""
+    Evidence is a log-likelihood: a clear syllable gives about 10 a hop. The values were fitted together on rendered
+    scenes, so run bench/hearing.py on several seeds after changing any. The first three groups also feed the network,
+    which training/fit.py must then fit again."""
 
     # The spectrum.
     window_s: float = 0.032
@@ -35,70 +41,64 @@ class Tuning(NamedTuple):
     swell_gain: float = 0.5  # how much of a swell lifts the floor
 
     # A bin's weight.
+    judged: bool = True  # by the network; otherwise all count alike
     neighbours: float = 0.12  # the share of each neighbour in its power
-    over_noise: float = 2.13  # it counts from this many times the floor
-    over_echo: float = 2.72  # and this many times the power just before
-    over_echo_turning: float = 1.1  # a turn can't wait for the next syllable
-    echo_rise: float = 0.51
+    over_noise: float = 1.7  # it counts from this many times the floor,
+    over_echo: float = 2.3  # and is new from this many times the floor or the power just before
+    echo_rise: float = 0.51  # of the power just before
     echo_fall: float = 0.32
-    curve: float = 0.34  # 0 for a weight that grows straight from there, 1 for its square
-    attack: float = 0.2  # what an attack adds
-    over_attack: float = 5.73  # times the power of a few hops before, for an attack
-    past_rise: float = 0.72
+    past_rise: float = 0.72  # of that of a few hops before
     past_fall: float = 0.068
-    cancel: float = 3.24  # how much of the noise's phasor is taken from the bin's
-    diffuse: float = 0.15  # and of reverberation's
-
-    # A hop's evidence.
-    compression: float = 0.036  # it is divided by this power of the weights' energy,
-    few_bins: float = 1.69  # plus this
-    background: float = 0.988  # how much of its mean in noise is taken from it
-    background_rate: float = 0.005
-    background_gate: float = 0.45  # the most energy that a hop of noise has
-    voice_hz: float = 1740
-    voice_low: float = 3.74  # log-odds of speech, for having all its weight below voice_hz,
-    voice_busy: float = 0.81  # against, for the logarithm of its total weight,
-    voice_bias: float = 0.15  # and to begin with
+    tail_rate: float = 0.06  # of its long mean
+    news_rate: float = 0.15  # of the mean of its novelty
+    echo_turning: float = 0.5  # the share of what came before that is heeded during a turn
+    most_weight: float = 4
+    even: bool = False  # whether every hop counts alike, however many bins it rests on
 
     # Following a source.
-    width_s: float = 30e-6  # how far from its delay evidence still supports it
-    young_width: float = 1.38  # and how many widths more while it is young,
-    youth: float = 28.6  # which is this many hops
-    wander: float = 0.009  # and how many lags more for each hop of its bearing's age
-    sharpness: float = 1.1  # log-odds that a hop is its own, for each unit of support
-    stranger: float = 0.018  # the odds that a hop is no known source's
-    convincing: float = 1.6  # the support that finds it again after a turn
-    map_keep: float = 0.9947
-    map_capacity: float = 124  # the evidence that its map holds before the new displaces the old
-    drift_rate: float = 0.0069  # for each unit of evidence
-    drift_limit_s: float = 3e-6  # the drift that halves the capacity
-    edge_from: float = 0.92  # delays beyond this share of the longest
-    edge: float = 1.69  # lose evidence at this slope
+    width_s: float = 21e-6  # how far from its delay evidence still supports it
+    young_width: float = 1.9  # and how many widths more while it is young,
+    youth: float = 60  # which is this many hops
+    wander: float = 0.001  # and how many lags more for each hop of its bearing's age
+    sharpness: float = 1.3  # log-odds that a hop is its own, for each unit of support
+    stranger: float = 0.0046  # the odds that a hop is no known source's
+    convincing: float = 5  # the support that finds it again after a turn
+    map_keep: float = 0.9962
+    map_capacity: float = 420  # the evidence that its map holds before the new displaces the old
+    bluntness: float = 0.4  # a hop displaces by the sharpness of its peak, and by this share of its height
+    drift_rate: float = 0.016  # for each unit of evidence
+    drift_limit_s: float = 3.4e-6  # the drift that halves the capacity
+    edge_from: float = 0.94  # delays beyond this share of the longest
+    edge: float = 14  # lose evidence at this slope
+    caution: float = 1.1  # a delay is reported at least this many deviations short of the longest,
+    explicable: float = 8  # unless it is this many beyond that
 
     # Finding a new one.
-    recent_keep: float = 0.86
-    birth: float = 6.6  # the recent evidence that it takes,
-    birth_voice: float = 0.54  # less this share for a voice,
+    recent_keep: float = 0.78
+    birth: float = 9.2  # the recent evidence that it takes,
+    birth_voice: float = 0.58  # less this share for a voice,
     birth_alias: float = 3  # and this many times more if another delay fits as well
-    challenge_keep: float = 0.975
-    challenge_toll: float = 0.17  # what each hop costs a challenger
-    birth_margin: float = 1.66  # the lead that it needs over the known sources,
-    birth_rivalry: float = 61.1  # and this much more while one is sounding
-    lately_keep: float = 0.926
-    agreement: float = 1.76  # lags between a source and a hop's peak, for it to count as sounding
-    separation_s: float = 33e-6  # sources closer than this are one
-    inherit: float = 0.54  # the share of the evidence so far that starts its map
-    overrule: float = 0.91  # it replaces a young source with less than this share of its evidence
+    challenge_keep: float = 0.912
+    challenge_toll: float = 0.056  # what each hop costs a challenger
+    birth_margin: float = 3.5  # the lead that it needs over the known sources,
+    birth_rivalry: float = 62  # and this much more while one is sounding
+    lately_keep: float = 0.88
+    agreement: float = 1.3  # lags between a source and a hop's peak, for it to count as sounding
+    separation_s: float = 30e-6  # sources closer than this are one
+    inherit: float = 0.03  # the share of the recent evidence that starts its map,
+    inherit_lead: float = 0.35  # and of its lead
+    overrule: float = 1.2  # it replaces a young source with less than this share of its evidence
+    step: float = 0.3  # radians: it takes over the id of a source that was this near, or farther in a turn
 
     # Listing them.
-    knee: float = 1.22  # the support that half fills a hop
-    activity_keep: float = 0.987
-    newborn: float = 1.53  # a new source's activity
-    voice_keep: float = 0.904
-    voice_power: float = 1.03  # how much likeness to speech counts in the order
-    audible: float = 1.7  # the recent evidence at which a source is heard
+    knee: float = 0.45  # the support that half fills a hop
+    activity_keep: float = 0.986
+    newborn: float = 1.8  # a new source's activity
+    voice_keep: float = 0.958
+    voice_power: float = 1.1  # how much likeness to speech counts in the order
+    audible: float = 1.5  # the recent evidence at which a source is heard
     hold: float = 60  # hops that it stays listed after that,
-    faint: float = 2.8  # and up to 2.5 times as long if its strength is below this
+    faint: float = 3.6  # and up to 2.5 times as long if its strength is below this
 
 
 USUAL = Tuning()
@@ -111,24 +111,28 @@ STEADY = Tuning(
     low_hz=800,
     tilt=0,
     over_noise=0,
-    over_echo=0,
-    over_echo_turning=0,
-    attack=0,
-    cancel=0,
-    diffuse=0,
-    compression=0.5,
-    background=0,
+    judged=False,
+    even=True,
     width_s=25e-6,
+    young_width=1.4,
+    youth=29,
     sharpness=3,
+    stranger=0.018,
+    convincing=1.6,
     map_keep=0.7,
-    map_capacity=8,
+    map_capacity=12,
+    bluntness=0.3,
     edge=0,
+    caution=0.01,
     recent_keep=0.8,
     birth=11,
     birth_voice=0,
     birth_alias=0,
     challenge_keep=0.8,
     birth_margin=6,
+    inherit=0.5,
+    inherit_lead=0.5,
+    knee=1.2,
     voice_power=0,
     audible=7,
     hold=4,
@@ -141,6 +145,18 @@ class Design(NamedTuple):
 
     settings: dict[str, float]
     emphasis: NDArray[np.float32]
+    network: NDArray[np.float32]
+
+
+def _network(judged: bool, max_itd_s: float) -> NDArray[np.float32]:
+    """The Network of csrc/trust.h. Unjudged, it gives every bin a weight of 1."""
+    network = np.loadtxt(NETWORK, np.float32)
+    # Reverberation pulls real microphones that are close together less than it does simulated ones.
+    network[LESS_DIFFUSE] *= min(1, max_itd_s / BROAD_ITD_S)
+    if not judged:
+        network[:] = 0
+        network[WEIGHT, -1] = 1
+    return network
 
 
 def _factors(rate: int, tuning: Tuning) -> list[int]:
@@ -162,23 +178,23 @@ def design(rate: int, max_itd_s: float, tuning: Tuning) -> Design:
     hz = np.arange(1, int(top_hz * size / low_rate) + 1) * low_rate / size
     step_s = 1 / (4 * top_hz)  # between lags
     max_itd_s = min(max(max_itd_s, step_s / 4), LONGEST_ITD_S)
-    breadth = min(1, max_itd_s / BROAD_ITD_S)  # close microphones get little from low frequencies
-    emphasis = hz**2 / (hz**2 + tuning.low_hz**2) * (3000 / (hz + 2000)) ** (tuning.tilt * breadth)
-    emphasis *= breadth**0.3  # or the extra weight would make noise seem a source
+    possible = math.ceil(BEYOND_REACH * max_itd_s / step_s) + 3  # a peak is refined from five lags
+    emphasis = hz**2 / (hz**2 + tuning.low_hz**2) * (3000 / (hz + 2000)) ** tuning.tilt
     settings = tuning._asdict() | {
         "rate": rate,
-        "diffuse": tuning.diffuse * breadth**2,
+        "breadth": math.log2(np.clip(max_itd_s, *FITTED_ITDS_S) / FITTED_ITDS_S[1]),
         "hop": hop,
         "factor": factor,
         "size": size,
         "window": min(size, round(tuning.window_s * low_rate)),
         "bins": len(hz),
-        "low_bins": int((hz < tuning.voice_hz).sum()),
-        "lags": LAG_BLOCK * math.ceil((2 * BEYOND_REACH * max_itd_s / step_s + 2) / LAG_BLOCK),
+        "bin_hz": low_rate / size,
+        "lags": LAG_BLOCK * math.ceil(2 * possible / LAG_BLOCK),
+        "possible": possible,
         "lag_step": step_s * low_rate,
         "reach": max_itd_s / step_s,
         "separation": tuning.separation_s / step_s,
         "width": tuning.width_s / step_s,
         "drift_limit": tuning.drift_limit_s / step_s,
     }
-    return Design(settings, emphasis.astype(np.float32))
+    return Design(settings, emphasis.astype(np.float32), _network(tuning.judged, max_itd_s))

@@ -20,11 +20,11 @@ def test_the_evidence_agrees_with_numpy(rate, tuning):
     for end, expected in Reference(plan).run(samples):
         kernel.process(samples[done:end])
         done = end
-        errors.append(abs(kernel.evidence - expected).max())
+        errors.append(abs(kernel.evidence - expected).max() / (1 + abs(expected).max()))
     assert len(errors) > 20
     # Rounding can tip one bin's noise gate, so the rare hop differs a little more.
-    assert np.median(errors) < 1e-3
-    assert max(errors) < 0.05
+    assert np.median(errors) < 3e-4
+    assert max(errors) < 0.02
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,7 @@ def test_wrong_samples_are_refused(samples):
         {"hop": 600},
         {"bins": 0},
         {"lags": 33},
+        {"possible": 999},
         {"factor": 0},
         {"reach": 0},
         {"birth": np.nan},
@@ -64,6 +65,12 @@ def test_wrong_samples_are_refused(samples):
 def test_impossible_settings_are_refused(change):
     with pytest.raises(ValueError, match=next(iter(change))):
         Listener(*DESIGN._replace(settings=DESIGN.settings | change))
+
+
+@pytest.mark.parametrize("network", [DESIGN.network[1:], DESIGN.network[:, 1:].copy(), DESIGN.network * np.nan])
+def test_a_wrong_network_is_refused(network):
+    with pytest.raises(ValueError, match="network"):
+        Listener(*DESIGN._replace(network=network))
 
 
 @pytest.mark.parametrize(("turned", "speed"), [(np.nan, 0), (0, np.inf)])

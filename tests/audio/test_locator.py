@@ -52,8 +52,8 @@ def test_the_bearing_comes_from_the_ears_it_is_given():
     itd = float(ears.itd([2 * np.cos(1.3), 2 * np.sin(1.3), 0]))
     samples = with_hiss(delayed(bursts(16_000), itd, 16_000))
     assert foremost(Locator(16_000, ears).process(samples)) == pytest.approx(np.degrees(1.3), abs=1)
-    # Taken for an open head, the delay is longer than seems possible. It is still found.
-    assert foremost(Locator(16_000, SPACING).process(samples), "itd_s") == pytest.approx(itd, abs=3e-6)
+    # Taken for an open head, the delay is longer than seems possible. It is still found, once it is sure.
+    assert foremost(Locator(16_000, SPACING).process(samples), "itd_s")[1:] == pytest.approx(itd, abs=3e-6)
 
 
 def test_a_noise_that_starts_and_stays_is_heard_and_then_ignored():

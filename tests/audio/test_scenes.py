@@ -87,6 +87,14 @@ def test_a_talker_is_heard_through_turns_under_one_id(azimuth):
     assert hearing.ids == {1}
 
 
+@pytest.mark.parametrize(("seed", "motor_db"), [(1, 50), (2, 70), (5, 50)])
+def test_motors_do_not_take_the_place_of_a_talker_who_has_stopped(seed, motor_db):
+    talker = {"sound": "speech", "azimuth_deg": 50, "start": 0.5, "end": 1.4}
+    _, errors = Hearing(talker, head=f"motor_db = {motor_db}", seed=seed).look_around().errors()
+    assert len(errors) > 50
+    assert errors.max() < 10
+
+
 def test_a_sound_that_begins_in_a_turn_is_heard_before_it_ends():
     hearing = Hearing({"sound": "speech", "azimuth_deg": 0, "start": 3.15}).run(1)
     for pan in (-70, 70):
