@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from avheadd.config.video import Video
 from avheadd.geometry.cameras import StereoRig
 from avheadd.geometry.neck import Neck
 from avheadd.messages.motion import Pose
-from avheadd.messages.seeing import COLOURS, Blobs, Frames, Image
+from avheadd.messages.seeing import Blobs, Colour, Frames, Image
 from avheadd.sim.cast import Cast
 from avheadd.sim.head import FRAME_SIZE, Head, true_stereo
 from avheadd.sim.optics import NORMAL_EXPOSURE_S, Camera
@@ -22,6 +23,7 @@ from avheadd.sim.scene import Clutter, Room, Scene, Source
 from avheadd.units import SECOND
 from avheadd.video.stage import VideoStage
 
+COLOURS = get_args(Colour)
 FPS = 30
 POSES_A_FRAME = 3
 POSE_LAG_S, POSE_GAIN = 0.01, 1.02  # the errors of a servo without feedback

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from avheadd.geometry.axes import from_uvd
 from avheadd.geometry.cameras import StereoRig
 from avheadd.messages.naming import Face, Faces
-from avheadd.messages.seeing import Frames, Image
+from avheadd.messages.seeing import Frames
 from avheadd.units import MILLISECOND
 
 Picture = NDArray[np.uint8]
@@ -27,8 +27,6 @@ MARGIN = 0.25  # of a face's size, round where the right camera should see it
 MATCH_SIZE = 48  # pixels; a larger face is matched at this size
 LEAST_MATCH = 0.6
 ID_LASTS = 500 * MILLISECOND
-
-_TO_BGR = {"grey": cv2.COLOR_GRAY2BGR, "yuyv": cv2.COLOR_YUV2BGR_YUYV}
 
 
 def yunet(path: Path) -> Detector:
@@ -52,10 +50,10 @@ class FaceFinder:
         self._recent: dict[int, tuple[Face, int]] = {}
 
     def find(self, frames: Frames) -> Faces:
-        left = _bgr(frames.left)
+        left = frames.left.bgr()
         shrink = min(self._width / frames.left.width, 1.0)
         found = self._detect(_scaled(left, shrink))[:MOST_FACES]
-        right, faces = _bgr(frames.right) if found else left, []
+        right, faces = frames.right.bgr() if found else left, []
         for (x, y, width, height), score in found:
             box = x / shrink, y / shrink, width / shrink, height / shrink
             if twin := self._match(left, right, box):
@@ -101,11 +99,6 @@ class FaceFinder:
             else:
                 face.id = next(self._ids)
             self._recent[face.id] = face, t
-
-
-def _bgr(image: Image) -> Picture:
-    pixels = image.array()
-    return pixels if image.format == "bgr" else np.asarray(cv2.cvtColor(pixels, _TO_BGR[image.format]), np.uint8)
 
 
 def _scaled(picture: Picture, factor: float) -> Picture:

@@ -19,6 +19,7 @@ from avheadd.fusion.report import describe
 from avheadd.fusion.steering import Steering
 from avheadd.fusion.surroundings import Sighting, Surroundings
 from avheadd.fusion.things import FACE, Voice
+from avheadd.geometry.field_of_view import field_of_view_deg
 from avheadd.messages.attention import Belief, Objects
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
@@ -56,7 +57,8 @@ class FusionStage(Stage):
         self._attention = Attention(self._surroundings, self._body, self._steering, settings.share)
         self._naming = Naming(self.mfi, self._surroundings)
         self._checks = Checks()
-        self._search_deg = _search_deg(config)
+        searches = config.video and config.servo and settings.search
+        self._search_deg = SEARCH_SHARE * field_of_view_deg(config)[1] if searches else 0.0
         self._holds = Holds(Mode(t=0), mode_due, awaits_pose=config.servo is not None)
         self._busy_at = 0
         self._rest_after = settings.rest_after * SECOND
@@ -250,13 +252,3 @@ class FusionStage(Stage):
             return Belief(t=now, probability=_NO_IDEA)
         probability = belief.circle(voice.cone, voice.chance_behind, self._body.heading_deg)
         return Belief(t=now, probability=probability, object=voice.object_id)
-
-
-def _search_deg(config: Config) -> float:
-    if not (config.video and config.servo and config.attention.search):
-        return 0.0
-    if stereo := config.calibration.stereo:
-        half = stereo.size[1] / 2 / stereo.left.focal[1]
-    else:
-        half = math.tan(math.radians(config.video.fov_deg / 2)) * config.video.height / config.video.width
-    return SEARCH_SHARE * 2 * math.degrees(math.atan(half))

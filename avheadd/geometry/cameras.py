@@ -1,7 +1,5 @@
 """The stereo pair: between pixels and the head frame. Pixel (0, 0) is the centre of the top left pixel."""
 
-import math
-
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +9,7 @@ from avheadd.config.stereo import Lens, Stereo
 from avheadd.config.video import Video
 from avheadd.errors import ConfigError
 from avheadd.geometry.axes import Array
+from avheadd.geometry.field_of_view import pinhole_focal_px
 
 _HEAD_TO_OPTICAL = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
 _STILL = np.zeros(3)
@@ -39,7 +38,7 @@ def _coefficients(lens: Lens) -> Array:
 
 def ideal_stereo(video: Video) -> Stereo:
     """Parallel pinholes, from the field of view and the baseline."""
-    focal = video.width / 2 / math.tan(math.radians(video.fov_deg) / 2)
+    focal = pinhole_focal_px(video)
     lens = Lens(focal=(focal, focal), centre=((video.width - 1) / 2, (video.height - 1) / 2))
     size = video.width, video.height
     return Stereo(size=size, rotation=(0, 0, 0), translation=(-video.baseline, 0, 0), left=lens, right=lens)

@@ -1,6 +1,6 @@
 """What the video worker publishes."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from avheadd.messages.base import Message, Record, Vector
 
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-COLOURS = ("red", "orange", "yellow", "green", "cyan", "blue", "magenta", "white")
+Colour = Literal["red", "orange", "yellow", "green", "cyan", "blue", "magenta", "white"]
 
 PixelFormat = Literal["grey", "yuyv", "bgr"]
 _CHANNELS: dict[PixelFormat, tuple[int, ...]] = {"grey": (), "yuyv": (2,), "bgr": (3,)}
@@ -47,6 +47,15 @@ class Image(Record):
         import numpy as np  # not at the top: the supervisor passes images on without it
 
         return np.ndarray((self.height, self.width, *_CHANNELS[self.format]), np.uint8, self.pixels)
+
+    def bgr(self) -> "NDArray[np.uint8]":
+        """The pixels as `(h, w, 3)`."""
+        import cv2
+
+        if self.format == "bgr":
+            return self.array()
+        conversion = cv2.COLOR_GRAY2BGR if self.format == "grey" else cv2.COLOR_YUV2BGR_YUYV
+        return cast("NDArray[np.uint8]", cv2.cvtColor(self.array(), conversion))
 
 
 class Frames(Message, kw_only=True):

@@ -68,9 +68,7 @@ def _time(t: int) -> Time:
 def _picture(image: Image, side: str) -> CompressedImage:
     import cv2
 
-    pixels = image.array()
-    shown = cv2.cvtColor(pixels, cv2.COLOR_YUV2BGR_YUYV) if image.format == "yuyv" else pixels
-    return CompressedImage(_time(image.t), side, cv2.imencode(".jpg", shown)[1].tobytes(), "jpeg")
+    return CompressedImage(_time(image.t), side, cv2.imencode(".jpg", image.bgr())[1].tobytes(), "jpeg")
 
 
 def _audio(pcm: Pcm) -> RawAudio:

@@ -10,13 +10,13 @@ from avheadd.config.reading import parse, read_text
 from avheadd.config.section import Point, Section, about
 from avheadd.errors import ConfigError
 from avheadd.geometry.polar import point_at
+from avheadd.messages.seeing import Colour
 from avheadd.sim.head import Decibels, Head, Offset
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "scenes"
 
 SoundName = Literal["speech", "bark", "alarm", "clap", "knock", "whistle", "white", "fan", "clatter"]
-Colour = Literal["red", "orange", "yellow", "green", "cyan", "blue", "magenta", "white"]
 
 Time = Annotated[float, about("", "s", ge=0, le=1e7)]
 Azimuth = Annotated[float, about("Positive to the left.", "deg", ge=-3600, le=3600)]

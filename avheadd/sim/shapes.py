@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from avheadd.geometry.axes import Array
 from avheadd.geometry.neck import Neck
 from avheadd.geometry.polar import point_at
-from avheadd.sim.scene import Board, Clutter, Colour, Room
+from avheadd.messages.seeing import Colour
+from avheadd.sim.scene import Board, Clutter, Room
 
 LED_TINTS: dict[Colour, tuple[float, float, float]] = {
     "red": (1, 0.07, 0.05),

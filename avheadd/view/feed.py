@@ -1,7 +1,6 @@
 """What one open page is sent. Nothing is asked of the daemon while no page is open."""
 
 import base64
-import math
 import time
 from collections.abc import Generator
 from contextlib import ExitStack, suppress
@@ -12,6 +11,7 @@ import msgspec
 from avheadd.client import Client
 from avheadd.config import Config
 from avheadd.errors import AvheaddError
+from avheadd.geometry.field_of_view import field_of_view_deg
 from avheadd.messages.health import Status
 from avheadd.messages.requests import Describe, Inspect
 from avheadd.messages.seeing import Frames, Image
@@ -52,26 +52,15 @@ def updates(client: Client) -> Generator[dict[str, Any]]:
 
 def head(config: Config) -> dict[str, Any]:
     return {
-        "fov_deg": _fov_deg(config),
+        "fov_deg": config.video and field_of_view_deg(config)[0],
         "pan_limits_deg": config.servo and config.servo.pan.limits_deg,
     }
-
-
-def _fov_deg(config: Config) -> float | None:
-    """Of a pinhole, which is how the page turns a click into an angle."""
-    if not config.video:
-        return None
-    if stereo := config.calibration.stereo:
-        return 2 * math.degrees(math.atan(stereo.size[0] / 2 / stereo.left.focal[0]))
-    return config.video.fov_deg
 
 
 def picture(image: Image) -> dict[str, Any]:
     import cv2
 
-    pixels: Any = image.array()
-    if image.format == "yuyv":
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_YUV2BGR_YUYV)
+    pixels: Any = image.bgr()
     if image.width > PICTURE_WIDTH:
         pixels = cv2.resize(pixels, (PICTURE_WIDTH, image.height * PICTURE_WIDTH // image.width))
     jpeg = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]

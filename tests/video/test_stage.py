@@ -1,4 +1,5 @@
 import math
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from avheadd.config import Config
 from avheadd.config.calibration import Calibration
 from avheadd.geometry.axes import angles_deg, to_uvd
 from avheadd.geometry.neck import Neck
-from avheadd.messages.seeing import COLOURS, Frames, Image
+from avheadd.messages.seeing import Colour, Frames, Image
 from avheadd.sim.head import Head, true_stereo
 from avheadd.sim.scene import Clutter, Scene, Source, point_at
 from avheadd.stage import TICK
@@ -54,9 +55,9 @@ def test_uncalibrated_cameras_give_a_bearing_and_no_fault():
 
 
 def test_each_colour_is_named():
-    sources = [Source(colour=colour, azimuth_deg=28 - 8 * number) for number, colour in enumerate(COLOURS)]
+    sources = [Source(colour=colour, azimuth_deg=28 - 8 * number) for number, colour in enumerate(get_args(Colour))]
     blobs = blobs_of(shot(*sources), 0.2)[-1]
-    assert tuple(blob.colour for blob in sorted(blobs, key=lambda blob: blob.uvd[0])) == COLOURS
+    assert tuple(blob.colour for blob in sorted(blobs, key=lambda blob: blob.uvd[0])) == get_args(Colour)
 
 
 @pytest.mark.parametrize("kind", KINDS)
