@@ -47,8 +47,9 @@ INLINE void transform(GccPhat *self, const float *history) {
 }
 
 /* The inverse transform, at the possible delays alone. Cosines are even and sines odd, so each serves two lags. Both
- * follow from the two lags before (Chebyshev's recurrence), which is quicker than reading them from a table. */
-INLINE void correlate(GccPhat *self, float scale) {
+ * follow from the two lags before (Chebyshev's recurrence), which is quicker than reading them from a table.
+ * Returns the most votes that any delay has. */
+INLINE float correlate(GccPhat *self, float scale) {
     enum { ABREAST = 4 };
     Layout n = self->layout;
     Lanes *sums = (Lanes *)self->sums, *middle = sums + n.possible;
@@ -72,8 +73,17 @@ INLINE void correlate(GccPhat *self, float scale) {
     float *lanes = self->sums;
     for (int count = n.possible * LANES; count >= 2 * n.possible; count /= 2)
         FOR_LANES(i, lane, count) lanes[i] = lanes[2 * i] + lanes[2 * i + 1];
-    float *by_lag = self->evidence.by_lag + n.lags / 2 - n.possible;
-    FOR_LANES(i, lane, 2 * n.possible) by_lag[i] = (i < 2 * n.possible ? scale : 0) * lanes[i];
+    /* What every delay gets alike, as from one low bin, speaks for none. */
+    float *by_lag = self->evidence.by_lag + n.lags / 2 - n.possible, shares[LANES] = {0};
+    int most = 0; /* positive floats sort like their bits */
+    FOR_LANES(i, lane, 2 * n.possible) {
+        float votes = (i < 2 * n.possible ? 1.0f : 0.0f) * lanes[i];
+        shares[lane] += votes;
+        most = bits_of(votes) > most ? bits_of(votes) : most;
+    }
+    float mean = total(shares) / (float)(2 * n.possible);
+    FOR_LANES(i, lane, 2 * n.possible) by_lag[i] = (i < 2 * n.possible ? scale : 0) * (lanes[i] - mean);
+    return float_of(most);
 }
 
 KERNEL const Evidence *gcc_phat_analyse(GccPhat *self, const float *history, float speed) {
@@ -83,6 +93,7 @@ KERNEL const Evidence *gcc_phat_analyse(GccPhat *self, const float *history, flo
     if (self->noise.room.hops <= LEARNING_HOPS || self->trust.energy == 0) return NULL;
     self->evidence.voice = self->trust.voice;
     self->evidence.motors = self->noise.could_be_motors;
-    correlate(self, self->layout.even ? 1 / sqrtf(self->trust.energy + 1) : 1);
+    float most = correlate(self, self->layout.even ? 1 / sqrtf(self->trust.energy + 1) : 1);
+    self->evidence.accord = most / (self->trust.turnout + FAINTEST);
     return &self->evidence;
 }

@@ -21,8 +21,9 @@ typedef struct {
 } Layout;
 
 typedef struct {
-    float voice; /* 0 to 1: how like speech the hop is */
-    bool motors; /* whether the head's own motors could be all that there is to it */
+    float voice;  /* 0 to 1: how like speech the hop is, */
+    float accord; /* and how well its bins agree on one delay */
+    bool motors;  /* whether the head's own motors could be all that there is to it */
     ALIGNED float by_lag[MAX_LAGS + LANES];
 } Evidence;
 

@@ -2,6 +2,8 @@
 #ifndef AVHEADD_LANES_H
 #define AVHEADD_LANES_H
 
+#include <string.h>
+
 #include "simd.h"
 
 enum { LANES = 16 };
@@ -19,6 +21,18 @@ INLINE const Lanes *vector(const float *aligned) { return (const Lanes *)aligned
 
 INLINE float larger(float a, float b) { return a > b ? a : b; }
 INLINE float smaller(float a, float b) { return a < b ? a : b; }
+
+INLINE int bits_of(float value) {
+    int bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+INLINE float float_of(int bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
 
 /* Of every second lane. */
 INLINE float alternate_total(const float *lanes) {

@@ -3,7 +3,6 @@
 #define AVHEADD_PEAKS_H
 
 #include <math.h>
-#include <string.h>
 
 #include "tracker.h"
 
@@ -29,16 +28,13 @@ INLINE Gate anywhere(const Tracker *self) { return (Gate){middle(self), (BEYOND_
  * and an integer maximum vectorises where a float one may not. The lowest bits make room for the index. */
 INLINE Peak highest(const Tracker *self, const float *values, Gate gate, float penalty) {
     enum { INDEX = MAX_LAGS - 1 };
-    int best = 0, bits;
+    int best = 0;
     for (int i = 0; i < self->lags; i++) {
         float away = ((float)i - gate.centre) * (1 / gate.width), score = values[i] - penalty * away * away;
-        memcpy(&bits, &score, sizeof bits);
-        bits = fabsf(away) <= 3 ? (bits & ~INDEX) | i : 0;
+        int bits = fabsf(away) <= 3 ? (bits_of(score) & ~INDEX) | i : 0;
         best = bits > best ? bits : best;
     }
-    Peak peak = {best ? best & INDEX : -1, 0};
-    memcpy(&peak.height, &best, sizeof best);
-    return peak;
+    return (Peak){best ? best & INDEX : -1, float_of(best)};
 }
 
 /* Two Newton steps on the quartic through five lags. A parabola would pull the peak toward the grid. */

@@ -214,11 +214,12 @@ INLINE void merge(Tracker *self) {
         }
 }
 
-/* A faint source stays listed for longer, as most of what it says is lost in the noise. */
+/* A faint source stays listed for longer, as most of what it says is lost in the noise. A lone blip doesn't. */
 INLINE bool is_listed(const Tracker *self, const Track *track) {
     if (!track->alive || !track->id || fabsf(track->turned) >= STALE_TURN) return false;
     float faintness = 1 / (1 + square(square(track->strength / self->tracking.faint)));
-    return (float)track->quiet <= self->tracking.hold * (1 + 1.5f * faintness);
+    float substance = square(track->mass) / (square(track->mass) + square(self->tracking.blip));
+    return (float)track->quiet <= self->tracking.hold * (1 + 1.5f * faintness) * substance;
 }
 
 /* The most active comes first, and a voice before a clatter. */
@@ -263,8 +264,10 @@ KERNEL void tracker_step(Tracker *self, const Evidence *evidence, float turned) 
         const float *by_lag = evidence->by_lag;
         FOR_LANES(i, lane, self->lags) self->recent[i] += by_lag[i];
         float to_beat = attribute(self, evidence) + t.challenge_toll;
-        FOR_LANES(i, lane, self->lags) self->challenge[i] = larger(0, self->challenge[i] + by_lag[i] - to_beat);
-        consider_birth(self, evidence);
+        if (evidence->accord >= t.quorum) { /* a hiss that starts is loud and new, but comes from nowhere */
+            FOR_LANES(i, lane, self->lags) self->challenge[i] = larger(0, self->challenge[i] + by_lag[i] - to_beat);
+            consider_birth(self, evidence);
+        }
         merge(self);
     }
     rank(self);

@@ -10,9 +10,9 @@ enum { MAX_TRACKS = 5 };
 typedef struct {
     float width, young_width, youth, wander, sharpness, stranger, convincing;
     float map_keep, map_capacity, bluntness, drift_rate, drift_limit, edge, edge_from, caution, explicable;
-    float recent_keep, challenge_keep, challenge_toll, birth, birth_voice, birth_alias;
+    float recent_keep, challenge_keep, challenge_toll, quorum, birth, birth_voice, birth_alias;
     float birth_margin, birth_rivalry, lately_keep, agreement, separation, inherit, inherit_lead, overrule, step;
-    float knee, activity_keep, newborn, voice_keep, voice_power, audible, faint, hold;
+    float knee, activity_keep, newborn, voice_keep, voice_power, audible, faint, hold, blip;
 } Tracking;
 
 typedef struct {

@@ -1,27 +1,17 @@
 #include "trust.h"
 
 #include <math.h>
-#include <string.h>
 
 static const float MOST_CLEARANCE = 1024, BAND_CAP = 16;
 
 #define EACH(index, count) _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
 
 /* By its bits, since GCC would turn a comparison here into a branch, and then not vectorise. */
-INLINE float positive(float x) {
-    int bits;
-    memcpy(&bits, &x, sizeof bits);
-    bits = bits > 0 ? bits : 0;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
+INLINE float positive(float x) { return float_of(bits_of(x) > 0 ? bits_of(x) : 0); }
 
 /* A logarithm to base 2 that runs straight between the powers of two, as a float's bits do. */
 INLINE float octaves(float ratio, float least, float most) {
-    float clamped = smaller(larger(ratio, least), most);
-    int bits;
-    memcpy(&bits, &clamped, sizeof bits);
-    return (float)bits * 0x1p-23f - 127;
+    return (float)bits_of(smaller(larger(ratio, least), most)) * 0x1p-23f - 127;
 }
 
 void trust_start(Trust *self, int bins, float bin_hz, double bin_phase) {
@@ -84,7 +74,7 @@ INLINE void describe_phases(Trust *self, const Spectrum *heard, const Noise *noi
 /* The network, for each bin. */
 INLINE void vote(Trust *self, const Spectrum *heard, const Noise *noise) {
     const Network *net = &self->network;
-    float biases[UNITS] = {0}, weights[LANES] = {0}, squares[LANES] = {0}, speech[LANES] = {0};
+    float biases[UNITS] = {0}, weights[LANES] = {0}, lengths[LANES] = {0}, squares[LANES] = {0}, speech[LANES] = {0};
     float highest_root = sqrtf(self->weighting.most_weight);
     for (int cue = 0; cue < HOP_CUES; cue++)
         for (int unit = 0; unit < UNITS; unit++) biases[unit] += net->from_hop[cue][unit] * self->hop_cues[cue];
@@ -102,10 +92,11 @@ INLINE void vote(Trust *self, const Spectrum *heard, const Noise *noise) {
         self->vote_re[k] = weight * (heard->re[k] - pull_re - says[LESS_DIFFUSE] * self->cues[DIFFUSE][k]);
         self->vote_im[k] = weight * (heard->im[k] - pull_im);
         weights[lane] += weight;
+        lengths[lane] += sqrtf(self->vote_re[k] * self->vote_re[k] + self->vote_im[k] * self->vote_im[k]);
         squares[lane] += weight * weight;
         speech[lane] += weight * says[SPEECH];
     }
-    self->energy = total(squares);
+    self->turnout = total(lengths), self->energy = total(squares);
     self->voice = 1 / (1 + expf(-total(speech) / (total(weights) + 1)));
 }
 

@@ -66,8 +66,9 @@ typedef struct {
     ALIGNED float around[BIN_ROOM]; /* the power, with a little of its neighbours' */
     Bordered clearance, quartets;
     ALIGNED float vote_re[BIN_ROOM], vote_im[BIN_ROOM];
-    float energy; /* the sum of the weights' squares */
-    float voice;  /* 0 to 1: how like speech it is */
+    float turnout; /* the sum of the votes' lengths: what a delay would get if all agreed */
+    float energy;  /* the sum of the weights' squares */
+    float voice;   /* 0 to 1: how like speech it is */
 } Trust;
 
 /* `self` must be zeroed but for its weighting and network. Bin k is at (k + 1) * `bin_hz`, and a source at 90 degrees

@@ -40,6 +40,8 @@ class Locator:
         the end of the hop, in nanoseconds from the start of the stream. Refused samples change nothing."""
         results = []
         samples = np.ascontiguousarray(samples, np.float32)
+        if not samples.flags.aligned:  # as from a buffer at an odd offset
+            samples = samples.copy()
         if samples.ndim != 2:
             raise ValueError(f"samples must have shape (n, 2), not {samples.shape}")
         for heard in self.kernel.process(samples):

@@ -12,7 +12,7 @@ from avheadd.config import Config
 from avheadd.geometry.ears import Ears
 from avheadd.messages.base import Message
 from avheadd.messages.health import Mode
-from avheadd.messages.hearing import Pcm, Sound
+from avheadd.messages.hearing import Pcm, Sound, Source
 from avheadd.messages.motion import Pose
 from avheadd.stage import Stage
 from avheadd.units import MILLISECOND, SECOND
@@ -20,6 +20,8 @@ from avheadd.units import MILLISECOND, SECOND
 PAIR_BYTES = 8
 BATCH_S = 0.04  # of the raw sound that is passed on
 QUIET_PERIOD = 60 * MILLISECOND  # between messages while nothing is heard
+HEARD_PERIOD = 30 * MILLISECOND  # and while what is heard stays as it is
+NEWS_DEG, NEWS_CONFIDENCE = 0.25, 0.05
 WINDOW_MIDDLE = 14 * MILLISECOND  # before its end
 CHECK_PERIOD = SECOND // 2
 FAULT_HOLD = 2 * SECOND  # so that a fault that comes and goes doesn't flood the log
@@ -36,7 +38,7 @@ class AudioStage(Stage):
         self._fed = 0  # samples that the locator has had
         self._expected = 0  # the number of the next sample
         self._batch: list[Pcm] = []
-        self._quiet_until = 0
+        self._told = Sound(t=-SECOND, sources=[])
         self._next_check = 0
         self._faults: dict[str, int] = {}  # each with the time that it lapses
 
@@ -92,11 +94,13 @@ class AudioStage(Stage):
         return self._locator
 
     def _due(self, sounds: list[Sound]) -> list[Message]:
-        """Every hop with a source and the first without, then only enough to show that we are listening."""
+        """Each hop with news, and otherwise only enough to show that we are listening: every message wakes two
+        workers. Calibration gets them all."""
         due: list[Message] = []
         for sound in sounds:
-            if sound.sources or sound.t >= self._quiet_until:
-                self._quiet_until = 0 if sound.sources else sound.t + QUIET_PERIOD
+            period = QUIET_PERIOD if not sound.sources else 0 if self._steady else HEARD_PERIOD
+            if not 0 <= sound.t - self._told.t < period or _is_news(sound.sources, self._told.sources):
+                self._told = sound
                 due.append(sound)
         return due
 
@@ -110,3 +114,13 @@ class AudioStage(Stage):
         batch, self._batch = self._batch, []
         samples = b"".join([pcm.samples for pcm in batch])
         return Pcm(t=batch[-1].t, rate=batch[0].rate, first=batch[0].first, samples=samples)
+
+
+def _is_news(sources: list[Source], told: list[Source]) -> bool:
+    if len(sources) != len(told):
+        return True
+    for new, old in zip(sources, told, strict=True):
+        moved, surer = abs(new.azimuth_deg - old.azimuth_deg), abs(new.confidence - old.confidence)
+        if new.id != old.id or moved > NEWS_DEG or surer > NEWS_CONFIDENCE:
+            return True
+    return False

@@ -57,48 +57,50 @@ class Tuning(NamedTuple):
 
     # Following a source.
     width_s: float = 21e-6  # how far from its delay evidence still supports it
-    young_width: float = 1.9  # and how many widths more while it is young,
+    young_width: float = 1.6  # and how many widths more while it is young,
     youth: float = 60  # which is this many hops
     wander: float = 0.001  # and how many lags more for each hop of its bearing's age
-    sharpness: float = 1.3  # log-odds that a hop is its own, for each unit of support
-    stranger: float = 0.0046  # the odds that a hop is no known source's
+    sharpness: float = 1.1  # log-odds that a hop is its own, for each unit of support
+    stranger: float = 0.0085  # the odds that a hop is no known source's
     convincing: float = 5  # the support that finds it again after a turn
-    map_keep: float = 0.9962
-    map_capacity: float = 420  # the evidence that its map holds before the new displaces the old
-    bluntness: float = 0.4  # a hop displaces by the sharpness of its peak, and by this share of its height
-    drift_rate: float = 0.016  # for each unit of evidence
-    drift_limit_s: float = 3.4e-6  # the drift that halves the capacity
-    edge_from: float = 0.94  # delays beyond this share of the longest
+    map_keep: float = 0.9979
+    map_capacity: float = 650  # the evidence that its map holds before the new displaces the old
+    bluntness: float = 0.47  # a hop displaces by the sharpness of its peak, and by this share of its height
+    drift_rate: float = 0.015  # for each unit of evidence
+    drift_limit_s: float = 2.6e-6  # the drift that halves the capacity
+    edge_from: float = 0.93  # delays beyond this share of the longest
     edge: float = 14  # lose evidence at this slope
     caution: float = 1.1  # a delay is reported at least this many deviations short of the longest,
     explicable: float = 8  # unless it is this many beyond that
 
     # Finding a new one.
-    recent_keep: float = 0.78
-    birth: float = 9.2  # the recent evidence that it takes,
-    birth_voice: float = 0.58  # less this share for a voice,
+    recent_keep: float = 0.79
+    birth: float = 4.8  # the recent evidence that it takes,
+    birth_voice: float = 0.63  # less this share for a voice,
     birth_alias: float = 3  # and this many times more if another delay fits as well
-    challenge_keep: float = 0.912
-    challenge_toll: float = 0.056  # what each hop costs a challenger
-    birth_margin: float = 3.5  # the lead that it needs over the known sources,
-    birth_rivalry: float = 62  # and this much more while one is sounding
-    lately_keep: float = 0.88
-    agreement: float = 1.3  # lags between a source and a hop's peak, for it to count as sounding
-    separation_s: float = 30e-6  # sources closer than this are one
-    inherit: float = 0.03  # the share of the recent evidence that starts its map,
-    inherit_lead: float = 0.35  # and of its lead
-    overrule: float = 1.2  # it replaces a young source with less than this share of its evidence
+    challenge_keep: float = 0.93
+    challenge_toll: float = 0.053  # what each hop costs a challenger
+    quorum: float = 0.5  # the share of a hop's votes that must agree on a delay, for it to count toward one
+    birth_margin: float = 2.8  # the lead that it needs over the known sources,
+    birth_rivalry: float = 40  # and this much more while one is sounding
+    lately_keep: float = 0.9
+    agreement: float = 1.8  # lags between a source and a hop's peak, for it to count as sounding
+    separation_s: float = 29e-6  # sources closer than this are one
+    inherit: float = 0.02  # the share of the recent evidence that starts its map,
+    inherit_lead: float = 0.29  # and of its lead
+    overrule: float = 1.6  # it replaces a young source with less than this share of its evidence
     step: float = 0.3  # radians: it takes over the id of a source that was this near, or farther in a turn
 
     # Listing them.
-    knee: float = 0.45  # the support that half fills a hop
-    activity_keep: float = 0.986
-    newborn: float = 1.8  # a new source's activity
-    voice_keep: float = 0.958
-    voice_power: float = 1.1  # how much likeness to speech counts in the order
-    audible: float = 1.5  # the recent evidence at which a source is heard
+    knee: float = 0.39  # the support that half fills a hop
+    activity_keep: float = 0.989
+    newborn: float = 1.6  # a new source's activity
+    voice_keep: float = 0.982
+    voice_power: float = 0.96  # how much likeness to speech counts in the order
+    audible: float = 1.4  # the recent evidence at which a source is heard
     hold: float = 60  # hops that it stays listed after that,
-    faint: float = 3.6  # and up to 2.5 times as long if its strength is below this
+    faint: float = 3.9  # and up to 2.5 times as long if its strength is below this,
+    blip: float = 4  # or half as long if all its evidence tells only this much
 
 
 USUAL = Tuning()
@@ -129,6 +131,7 @@ STEADY = Tuning(
     birth_voice=0,
     birth_alias=0,
     challenge_keep=0.8,
+    quorum=0,
     birth_margin=6,
     inherit=0.5,
     inherit_lead=0.5,
@@ -137,6 +140,7 @@ STEADY = Tuning(
     audible=7,
     hold=4,
     faint=0.1,
+    blip=0,
 )
 
 

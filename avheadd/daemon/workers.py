@@ -33,7 +33,7 @@ WORKERS = (
         "avheadd.video.worker:main",
         listens=("pose", "mode"),
         enabled=lambda config: config.video,
-        sections=("video", "calibration"),
+        sections=("video", "servo", "calibration"),
         priority=20,
         simulated_entry="avheadd.sim.workers:video",
     ),
@@ -59,7 +59,7 @@ WORKERS = (
         "avheadd.classify.worker:main",
         listens=("pcm", "sound", "mode", "command"),
         enabled=lambda config: config.classify.enabled and (config.audio or config.video),
-        sections=("classify", "video", "calibration"),
+        sections=("classify", "audio", "video", "calibration"),
         simulated_entry="avheadd.sim.workers:classify",
     ),
 )

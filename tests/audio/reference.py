@@ -52,7 +52,8 @@ class Reference:
         self.taper = np.sin(np.pi / 2 * np.minimum(x / s.summit, (1 - x) / (1 - s.summit))) ** 2
         numbers, lags = np.arange(1, s.bins + 1), np.arange(s.lags) - (s.lags - 1) / 2
         turns = numbers / s.size * s.lag_step
-        self.steering = np.exp(-2j * np.pi * np.outer(lags, turns)) * (abs(lags) < s.possible)[:, None]
+        steering, possible = np.exp(-2j * np.pi * np.outer(lags, turns)), abs(lags) < s.possible
+        self.steering = (steering - steering[possible].mean(axis=0)) * possible[:, None]
         self.pitch, self.diffuse = np.log2(numbers * s.bin_hz / 1000), np.sinc(2 * turns * s.reach)
         self.swell = self.news = 0
         self.echo = self.past = self.tail = self.spent = self.noise_phasor = self.echo_phasor = np.zeros(s.bins)

@@ -64,6 +64,13 @@ def test_a_noise_that_starts_and_stays_is_heard_and_then_ignored():
     assert heard[-1] < 5.5
 
 
+@pytest.mark.parametrize("before", [0, 0.05], ids=["after zeros", "after a fainter one"])
+def test_a_hiss_from_nowhere_that_swells_is_no_source(before):
+    envelope = np.interp(np.arange(48_000), [8000, 9600], [before, 1])[:, None]
+    hisses = (0.01 * envelope * np.random.default_rng(seed).normal(size=(48_000, 2)) for seed in range(10))
+    assert sum(foremost(Locator(16_000, SPACING).process(hiss)).size > 0 for hiss in hisses) <= 1
+
+
 def test_a_tone_that_fits_several_bearings_gives_no_confident_one():
     t = np.arange(16_000) / 16_000
     tone = 0.1 * np.sin(2 * np.pi * 3100 * t) * np.sin(np.pi * np.clip((t - 0.5) / 0.4, 0, 1)) ** 2

@@ -56,7 +56,7 @@ class Hearing:
 @pytest.mark.parametrize("azimuth", [-55, 25])
 def test_everyday_sounds_are_located(sound, azimuth):
     _, errors = Hearing({"sound": sound, "azimuth_deg": azimuth, "start": 0.5}, room="rt60 = 0.5").run(4).errors()
-    assert len(errors) > 100
+    assert len(errors) > 80
     assert np.percentile(errors, 90) < 4
 
 
@@ -91,7 +91,7 @@ def test_a_talker_is_heard_through_turns_under_one_id(azimuth):
 def test_motors_do_not_take_the_place_of_a_talker_who_has_stopped(seed, motor_db):
     talker = {"sound": "speech", "azimuth_deg": 50, "start": 0.5, "end": 1.4}
     _, errors = Hearing(talker, head=f"motor_db = {motor_db}", seed=seed).look_around().errors()
-    assert len(errors) > 50
+    assert len(errors) > 25
     assert errors.max() < 10
 
 

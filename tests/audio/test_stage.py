@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from avheadd import Locator
 from avheadd.audio.stage import AudioStage
 from avheadd.config import Config
 from avheadd.config.audio import Audio
@@ -23,7 +24,7 @@ def test_sounds_carry_the_capture_time_of_their_window(size):
     sounds = feed(AudioStage(CONFIG), blocks(recording(30), RATE, size))
     heard = [sound for sound in sounds if sound.sources]
     assert 1.5 < heard[0].t / SECOND < 1.52
-    assert np.diff([sound.t for sound in heard]) == pytest.approx(8 * MILLISECOND, abs=2)
+    assert {round(gap / MILLISECOND, 3) for gap in np.diff([sound.t for sound in heard])} <= {8, 16, 24, 32}
     assert all(0 < sound.arrived - sound.t <= size * SECOND // RATE + 1000 for sound in sounds)
     assert foremost(sounds) == pytest.approx(30, abs=1)
 
@@ -33,9 +34,21 @@ def test_quiet_is_reported_at_once_and_then_sparingly():
     sounds = feed(AudioStage(CONFIG), blocks(samples, RATE, HOP))
     last_heard = max(i for i, sound in enumerate(sounds) if sound.sources)
     gaps = np.diff([sound.t for sound in sounds[last_heard:]]) / MILLISECOND
-    assert gaps[0] == 8
+    ended = next(s.t for s in Locator(RATE, SPACING).process(samples) if s.t > SECOND and not s.sources)
+    assert sounds[last_heard + 1].t == SECOND + ended
     assert len(gaps) > 10
     assert all(50 < gap < 100 for gap in gaps[1:])
+
+
+def test_a_bearing_that_moves_is_sent_at_once_and_one_that_stays_is_repeated():
+    samples = with_hiss(np.concatenate([delayed(bursts(RATE), itd_of(azimuth), RATE) for azimuth in (30, 24, -40)]))
+    sent = {s.t - SECOND: s.sources for s in feed(AudioStage(CONFIG), blocks(samples, RATE, HOP))}
+    every, known = Locator(RATE, SPACING).process(samples), []
+    for sound in every:
+        known = sent.get(sound.t, known)
+        assert [source.id for source in known] == [source.id for source in sound.sources]
+        assert [s.azimuth_deg for s in known] == pytest.approx([s.azimuth_deg for s in sound.sources], abs=0.25)
+    assert len(every) / 8 < len(sent) < len(every) / 3
 
 
 def test_raw_sound_is_passed_on_in_batches_that_span_no_gap():
@@ -99,7 +112,8 @@ def test_a_broken_channel_is_named_and_gives_no_bearing_until_it_is_mended(words
     assert words in fault
     mended = feed(stage, blocks(recording(30, seconds=4), RATE, HOP, first=2 * RATE))
     assert stage.faults() == []
-    assert foremost(mended)[-200:] == pytest.approx(30, abs=1)
+    assert foremost(mended) == pytest.approx(30, abs=1)
+    assert len(foremost(mended)) > 80
 
 
 @pytest.mark.parametrize("gain", [6, 100])

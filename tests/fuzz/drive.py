@@ -88,7 +88,7 @@ def hearing(dice):
             locator.kernel.interrupt()
         given = rearranged(dice, samples.astype(pick(dice, "f4", "f4", "f8", ">f4")))
         try:
-            results += locator.process(np.require(given, requirements="A"))
+            results += locator.process(given)
             fed += count
         except ValueError:
             assert abs(samples).max() > 1

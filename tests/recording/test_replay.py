@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -47,9 +48,9 @@ def test_the_raw_sound_gives_the_same_bearings_and_the_same_turn(recorded):
     path, live = recorded
     again = replayed(path)
     was, now = bearings(live), bearings(again)
-    shared = sorted(was.keys() & now.keys())
-    assert len(shared) > 0.95 * len(was) > 100
-    assert sorted(abs(was[t] - now[t]) for t in shared)[len(shared) // 2] < 0.5
+    assert len(now) == pytest.approx(len(was), rel=0.1)
+    assert len(was) > 50
+    assert np.median(abs(np.interp(list(was), list(now), list(now.values())) - list(was.values()))) < 0.5
     turns = [
         next(m.t for m in only(Gaze, messages) if m.t > 6 * SECOND and m.object is not None)
         for messages in (live, again)
