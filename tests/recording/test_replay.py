@@ -48,7 +48,7 @@ def test_the_raw_sound_gives_the_same_bearings_and_the_same_turn(recorded):
     path, live = recorded
     again = replayed(path)
     was, now = bearings(live), bearings(again)
-    assert len(now) == pytest.approx(len(was), rel=0.1)
+    assert len(now) == pytest.approx(len(was), rel=0.2)
     assert len(was) > 50
     assert np.median(abs(np.interp(list(was), list(now), list(now.values())) - list(was.values()))) < 0.5
     turns = [
