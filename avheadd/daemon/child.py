@@ -15,6 +15,8 @@ from avheadd.messages.health import Health, State, WorkerStatus
 from avheadd.units import SECOND
 
 OPENING_PATIENCE = 60 * SECOND  # loading libraries and opening a device, on a slow computer
+SLOW_OPENING = 15 * SECOND
+STILL_OPENING = "It is slow to start: its device may have hung. If it doesn't start, unplug that and plug it in again."
 STOPPING_PATIENCE = 5 * SECOND  # enough to park the head
 STEADY = 30 * SECOND
 FIRST_DELAY, LONGEST_DELAY = SECOND // 10, 10 * SECOND
@@ -90,6 +92,8 @@ class Child:
                 self._frozen = True
                 self._process.kill()
                 self._change("restarting", ["It stopped responding. If this recurs, check its device and cable."])
+            elif self.state == "starting" and now - self._heard > SLOW_OPENING:
+                self._change("starting", [STILL_OPENING])
         if not self._process and not self._retired and now >= self._next_start:
             self._spawn(now)
 

@@ -19,7 +19,7 @@ from avheadd.units import MILLISECOND, SECOND
 
 STALE = SECOND
 MOVING_POSE_EVERY = 20 * MILLISECOND
-RESTING_POSE_EVERY = 50 * MILLISECOND
+RESTING_POSE_EVERY = 80 * MILLISECOND
 RECONNECTING = "The servo controller has stopped answering. If this recurs, check its cable and its power."
 
 

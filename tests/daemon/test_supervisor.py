@@ -127,6 +127,23 @@ def test_a_worker_that_waits_for_its_device_is_watched_as_closely_as_one_that_ru
         wait_for(lambda: child.tend(0) or child.gone)
 
 
+def test_a_worker_that_hangs_while_it_first_opens_its_device_is_named_long_before_it_is_replaced():
+    child = lone_child()
+    child.tend(0)
+    pid = child.status().pid
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        child.tend(5 * SECOND)
+        assert child.status().fault is None
+        child.tend(20 * SECOND)
+        assert "may have hung" in child.status().fault
+        assert child.state == "starting"
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        child.retire(0)
+        wait_for(lambda: child.tend(0) or child.gone)
+
+
 def test_the_sockets_are_for_owner_and_group_and_a_second_daemon_is_refused(start_daemon):
     daemon = start_daemon("--sim")
     for suffix in ("", ".control"):

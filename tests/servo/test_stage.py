@@ -55,14 +55,14 @@ def test_the_pose_follows_the_shaft_and_not_the_command(lag, step_ms):
     assert largest(rig.errors) < 1
 
 
-def test_poses_come_at_50_hz_while_moving_and_20_at_rest():
+def test_poses_come_at_50_hz_while_moving_and_over_10_at_rest():
     rig = ready()
     rig.look(70)
     rig.run(2, step_ms=1)
-    for moving, gap_ms in ((True, 20), (False, 50)):
+    for moving, gap_ms in ((True, 20), (False, 80)):
         gaps = sorted(differences([pose.t for pose in rig.poses if pose.moving == moving]))
         assert gaps[len(gaps) // 2] == gap_ms * MILLISECOND
-    assert max(differences([pose.t for pose in rig.poses])) <= 50 * MILLISECOND
+    assert max(differences([pose.t for pose in rig.poses])) <= 80 * MILLISECOND
     assert {round(pose.pan_deg) for pose in rig.poses if not pose.moving} == {0, 70}
 
 
