@@ -47,29 +47,41 @@ INLINE void transform(GccPhat *self, const float *history) {
 }
 
 /* The inverse transform, at the possible delays alone. Cosines are even and sines odd, so each serves two lags. Both
- * follow from the two lags before (Chebyshev's recurrence), which is quicker than reading them from a table.
- * Returns the most votes that any delay has. */
-INLINE float correlate(GccPhat *self, float scale) {
-    enum { ABREAST = 4 };
+ * follow from the two lags before (Chebyshev's recurrence), which is quicker than reading them from a table. */
+INLINE void correlate(GccPhat *self) {
+    enum { AT_ONCE = 4 }; /* lags on each side, for each pass over the bins */
     Layout n = self->layout;
-    Lanes *sums = (Lanes *)self->sums, *middle = sums + n.possible;
-    memset(sums, 0, 2 * n.possible * sizeof *sums);
-    for (int first = 0; first < n.bins; first += ABREAST * LANES) {
-        Lanes even[ABREAST], odd[ABREAST], even_before[ABREAST], odd_before[ABREAST];
-        const Lanes *stride = vector(self->stride + first);
-        for (int j = 0, k = first; j < ABREAST; j++, k += LANES) {
-            even_before[j] = even[j] = *vector(self->trust.vote_re + k) * *vector(self->first_cos + k);
-            odd_before[j] = -(odd[j] = *vector(self->trust.vote_im + k) * *vector(self->first_sin + k));
+    float *restrict even = self->data, *restrict odd = even + MAX_BINS; /* the FFT has finished with its arrays */
+    float *restrict even_before = self->spare, *restrict odd_before = even_before + MAX_BINS;
+    FOR_LANES(k, lane, n.bins) {
+        even_before[k] = even[k] = self->trust.vote_re[k] * self->first_cos[k];
+        odd_before[k] = -(odd[k] = self->trust.vote_im[k] * self->first_sin[k]);
+    }
+    for (int first = 0; first < n.possible; first += AT_ONCE) {
+        float evens[AT_ONCE][LANES] = {{0}}, odds[AT_ONCE][LANES] = {{0}};
+        FOR_LANES(k, lane, n.bins) {
+            float e = even[k], o = odd[k], e_before = even_before[k], o_before = odd_before[k];
+            for (int lag = 0; lag < AT_ONCE; lag++) {
+                evens[lag][lane] += e, odds[lag][lane] += o;
+                float e_next = self->stride[k] * e - e_before, o_next = self->stride[k] * o - o_before;
+                e_before = e, o_before = o, e = e_next, o = o_next;
+            }
+            even[k] = e, odd[k] = o, even_before[k] = e_before, odd_before[k] = o_before;
         }
-        for (int lag = 0; lag < n.possible; lag++) {
-            Lanes evens = (even[0] + even[1]) + (even[2] + even[3]), odds = (odd[0] + odd[1]) + (odd[2] + odd[3]);
-            middle[lag] += evens + odds, middle[-1 - lag] += evens - odds;
-            for (int j = 0; j < ABREAST; j++) {
-                Lanes next_even = stride[j] * even[j] - even_before[j], next_odd = stride[j] * odd[j] - odd_before[j];
-                even_before[j] = even[j], odd_before[j] = odd[j], even[j] = next_even, odd[j] = next_odd;
+        for (int lag = 0; lag < AT_ONCE && first + lag < n.possible; lag++) {
+            float *later = self->sums + (n.possible + first + lag) * LANES;
+            float *earlier = self->sums + (n.possible - 1 - first - lag) * LANES;
+            FOR_LANES(i, lane, LANES) {
+                later[i] = evens[lag][i] + odds[lag][i];
+                earlier[i] = evens[lag][i] - odds[lag][i];
             }
         }
     }
+}
+
+/* Adds up each lag's lanes, and returns the most votes that any has. */
+INLINE float count_votes(GccPhat *self, float scale) {
+    Layout n = self->layout;
     float *lanes = self->sums;
     for (int count = n.possible * LANES; count >= 2 * n.possible; count /= 2)
         FOR_LANES(i, lane, count) lanes[i] = lanes[2 * i] + lanes[2 * i + 1];
@@ -93,7 +105,8 @@ KERNEL const Evidence *gcc_phat_analyse(GccPhat *self, const float *history, flo
     if (self->noise.room.hops <= LEARNING_HOPS || self->trust.energy == 0) return NULL;
     self->evidence.voice = self->trust.voice;
     self->evidence.motors = self->noise.could_be_motors;
-    float most = correlate(self, self->layout.even ? 1 / sqrtf(self->trust.energy + 1) : 1);
+    correlate(self);
+    float most = count_votes(self, self->layout.even ? 1 / sqrtf(self->trust.energy + 1) : 1);
     self->evidence.accord = most / (self->trust.turnout + FAINTEST);
     return &self->evidence;
 }

@@ -19,7 +19,7 @@ cdef extern from "listener.h" nogil:
         float smoothing, noise_rate, noise_gate, unsure, swell_rate, swell_cap, swell_gain
     ctypedef struct Weighting:
         float neighbours, over_noise, over_echo, echo_rise, echo_fall, past_rise, past_fall, tail_rate, news_rate
-        float echo_turning, most_weight, breadth
+        float least_news, echo_turning, most_weight, breadth
     ctypedef struct Tracking:
         float width, young_width, youth, wander, sharpness, stranger, convincing
         float map_keep, map_capacity, bluntness, drift_rate, drift_limit, edge, edge_from, caution, explicable

@@ -10,10 +10,6 @@ enum { LANES = 16 };
 
 #define ALIGNED _Alignas(LANES * sizeof(float))
 
-typedef float Lanes __attribute__((vector_size(LANES * sizeof(float)), may_alias));
-
-INLINE const Lanes *vector(const float *aligned) { return (const Lanes *)aligned; }
-
 /* Runs its body for each `index` below `count`, rounded up to whole vectors. Sums go into arrays, by `lane`. */
 #define FOR_LANES(index, lane, count)                  \
     for (int block = 0; block < (count); block += LANES) \

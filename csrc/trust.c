@@ -23,8 +23,9 @@ void trust_start(Trust *self, int bins, float bin_hz, double bin_phase) {
     self->hop_cues[BREADTH] = self->weighting.breadth;
 }
 
-/* The cues from a bin's own history. A turn can't wait for the next syllable, so it makes light of echoes. */
-INLINE void describe_powers(Trust *self, const Spectrum *heard, const Noise *noise, bool moving) {
+/* The cues from a bin's own history. A turn can't wait for the next syllable, so it makes light of echoes.
+ * Returns the hop's news. */
+INLINE float describe_powers(Trust *self, const Spectrum *heard, const Noise *noise, bool moving) {
     Weighting w = self->weighting;
     const float *power = BINS(heard->power);
     float heed = moving ? w.echo_turning : 1, news[LANES] = {0}, now[LANES] = {0}, before[LANES] = {0};
@@ -50,6 +51,7 @@ INLINE void describe_powers(Trust *self, const Spectrum *heard, const Noise *noi
     self->hop_cues[NEWS_BEFORE] = octaves(self->news + 0.1f, 0, 64);
     self->hop_cues[RISE] = octaves((total(now) + 1) / (total(before) + 1), 1 / 16.0f, 64);
     self->news += w.news_rate * (total(news) - self->news + FAINTEST);
+    return total(news);
 }
 
 INLINE void describe_bands(Trust *self, int bins) {
@@ -118,9 +120,13 @@ INLINE void remember(Trust *self, const Spectrum *heard, const Noise *noise, boo
 }
 
 KERNEL void trust_weigh(Trust *self, const Spectrum *heard, const Noise *noise, bool moving) {
-    describe_powers(self, heard, noise, moving);
-    describe_bands(self, heard->bins);
-    describe_phases(self, heard, noise);
-    vote(self, heard, noise);
+    if (describe_powers(self, heard, noise, moving) >= self->weighting.least_news) {
+        describe_bands(self, heard->bins);
+        describe_phases(self, heard, noise);
+        vote(self, heard, noise);
+    } else {
+        FOR_LANES(k, lane, heard->bins) self->gate[k] = 0;
+        self->energy = 0;
+    }
     remember(self, heard, noise, moving);
 }

@@ -47,7 +47,7 @@ typedef struct {
 /* avheadd/audio/tuning.py explains each. */
 typedef struct {
     float neighbours, over_noise, over_echo, echo_rise, echo_fall, past_rise, past_fall, tail_rate, news_rate;
-    float echo_turning, most_weight, breadth;
+    float least_news, echo_turning, most_weight, breadth;
 } Weighting;
 
 typedef struct {

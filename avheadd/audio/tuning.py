@@ -51,6 +51,7 @@ class Tuning(NamedTuple):
     past_fall: float = 0.068
     tail_rate: float = 0.06  # of its long mean
     news_rate: float = 0.15  # of the mean of its novelty
+    least_news: float = 0.003  # a hop whose squared novelties sum to less isn't worth judging
     echo_turning: float = 0.5  # the share of what came before that is heeded during a turn
     most_weight: float = 4
     even: bool = False  # whether every hop counts alike, however many bins it rests on
@@ -113,6 +114,7 @@ STEADY = Tuning(
     low_hz=800,
     tilt=0,
     over_noise=0,
+    least_news=0,
     judged=False,
     even=True,
     width_s=25e-6,

@@ -70,6 +70,7 @@ class Reference:
             noise = self._follow_noise(power[:-1], phasors)
             weights, votes = self.vote(self._cues(around, noise, phasors, balance), phasors)
             weights *= self.emphasis * above(around, s.over_noise * noise)
+            weights *= self.emphasis @ self._novelty(around, noise) ** 2 >= s.least_news
             self._remember(around, noise, phasors)
             if self.floor.hops > LEARNING_HOPS and weights.any():
                 yield end, (self.steering @ (weights * votes)).real / np.sqrt(1 + s.even * weights @ weights)
