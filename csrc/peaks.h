@@ -8,6 +8,7 @@
 
 static const float TINY = 1e-12f; /* keeps decays clear of denormals */
 static const float BEYOND_REACH = 1.45f;   /* a solid head lengthens a delay by up to this */
+static const float CREST = 0.16f;          /* a parabola's would be an eighth, but a cosine's top is higher */
 static const float CLEAR_OF_RIVALS = 0.7f; /* of a peak's height: lower ones are only its side lobes */
 
 /* Where to look for a peak: up to three widths from the centre. */
@@ -35,6 +36,16 @@ INLINE Peak highest(const Tracker *self, const float *values, Gate gate, float p
         best = bits > best ? bits : best;
     }
     return (Peak){best ? best & INDEX : -1, float_of(best)};
+}
+
+/* Raises each peak to its height between the lags. A hiss has several lobes of nearly one height, and one that falls
+ * between two lags would lose a quarter of it. */
+INLINE void raise_crests(const Tracker *self, const float *restrict values, float *restrict crests) {
+    FOR_LANES(i, lane, self->lags) crests[i] = values[i];
+    for (int i = 1; i < self->lags - 1; i++) {
+        float slope = values[i + 1] - values[i - 1], bend = 2 * values[i] - values[i + 1] - values[i - 1];
+        crests[i] += (fabsf(slope) < bend ? CREST : 0) * slope * slope / larger(bend, TINY);
+    }
 }
 
 /* Two Newton steps on the quartic through five lags. A parabola would pull the peak toward the grid. */

@@ -24,12 +24,13 @@ INLINE bool is_young(const Tracker *self, const Track *track) { return (float)tr
 
 /* Moves a track to its map's peak. Where the peak is broad, delays that seem too long for the head are discounted. */
 INLINE void locate(const Tracker *self, Track *track, Gate gate) {
-    ALIGNED float posterior[MAX_LAGS];
+    ALIGNED float posterior[MAX_LAGS], crests[MAX_LAGS];
     FOR_LANES(i, lane, self->lags) {
         float beyond = fabsf((float)i - middle(self)) / self->reach - self->tracking.edge_from;
         posterior[i] = track->map[i] - self->tracking.edge * larger(0, smaller(beyond, 0.3f));
     }
-    Peak peak = highest(self, posterior, gate, 0);
+    raise_crests(self, posterior, crests);
+    Peak peak = highest(self, crests, gate, 0);
     if (peak.index >= 0) track->lag = refine(posterior, self->lags, peak.index);
 }
 
@@ -118,10 +119,12 @@ INLINE float attribute(Tracker *self, const Evidence *evidence) {
     const Tracking *t = &self->tracking;
     float strengths[MAX_TRACKS] = {0}, odds[MAX_TRACKS] = {0}, sum = t->stranger, explained = 0;
     Gate gates[MAX_TRACKS] = {{0, 0}};
-    Peak top = highest(self, evidence->by_lag, anywhere(self), 0);
+    ALIGNED float crests[MAX_LAGS];
+    raise_crests(self, evidence->by_lag, crests);
+    Peak top = highest(self, crests, anywhere(self), 0);
     for (int i = 0; i < MAX_TRACKS; i++) {
         if (!self->tracks[i].alive) continue;
-        strengths[i] = support(self, self->tracks + i, evidence->by_lag, gates + i);
+        strengths[i] = support(self, self->tracks + i, crests, gates + i);
         explained = larger(explained, strengths[i]);
         /* After a turn a hop replaces the map, so it must be strong. */
         if (strengths[i] > t->convincing * smaller(1, fabsf(gates[i].centre - self->tracks[i].lag)))
