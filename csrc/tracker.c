@@ -47,7 +47,9 @@ INLINE void predict(const Tracker *self, Track *track) {
 /* The best evidence near where a track should be now, which after a turn is one of two places. */
 INLINE float support(const Tracker *self, const Track *track, const float *evidence, Gate *gate) {
     const Tracking *t = &self->tracking;
-    float best = -1, width = t->width * (is_young(self, track) ? 1 + t->young_width : 1) + t->wander * track->age;
+    /* A first guess may be far out. But in a turn a hop replaces the map, and any echo in a wide gate would. */
+    bool guessing = is_young(self, track) && self->swept < STALE_TURN;
+    float best = -1, width = t->width * (guessing ? 1 + t->young_width : 1) + t->wander * track->age;
     for (int behind = 0; behind <= (track->shift != track->mirrored); behind++) {
         float shift = behind ? track->mirrored : track->shift;
         Gate tried = {track->lag + shift, width + SHIFT_ERROR * fabsf(shift)};
