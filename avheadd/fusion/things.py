@@ -23,7 +23,7 @@ SIGHT_GAIN = 0.7
 MOVED_DEG = 5.0
 
 STEADY_SLACK_DEG = 1.0  # a head with less is still, or following something
-USELESS_SLACK_DEG = 10.0
+QUICK_TURN_SLACK_DEG, USELESS_SLACK_DEG = 2.0, 10.0
 SEEN_BEHIND = 0.02  # the chance that a sound in line with a light comes from behind the head
 SPELL_GAP = 7 * SECOND // 10  # a longer silence ends a spell of sound
 TRAIL = 48  # frames
@@ -142,7 +142,7 @@ class Voice:
         self.met = met
         if cone.slack_deg > USELESS_SLACK_DEG:
             return
-        elapsed = (cone.t - self.cone.t) / SECOND
+        elapsed, turn = (cone.t - self.cone.t) / SECOND, wrap_deg(cone.facing_deg - self.cone.facing_deg)
         if cone.t - self.cone.t > SPELL_GAP:
             self.spell = cone.t
         self.cone = cone
@@ -152,6 +152,8 @@ class Voice:
         else:
             self.side.update(cone)
         error = _beyond(wrap_deg(cone.level_azimuth_deg(self.side.behind) - self.azimuth_deg), cone.slack_deg)
+        if cone.slack_deg > QUICK_TURN_SLACK_DEG and error * turn > 0 and not self.side.was_behind:
+            return  # it may be an echo. A turn that falls short can go on, but one that is too long is an overshoot
         gain = elapsed / (QUICK_S if abs(error) > NOISE_DEG else STEADY_S)
         self.azimuth_deg += error * clamp(gain, 1 / self._bearings, 1.0)
 

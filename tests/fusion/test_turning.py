@@ -5,6 +5,7 @@ import pytest
 
 from avheadd.messages.attention import Belief, Gaze, Objects
 from avheadd.messages.hearing import Sound
+from tests.fusion.rig import Actor, Rig
 from tests.fusion.stories import Story, source
 
 STANDING_DEG = 36  # a face 1.1 m above the head and 1.5 m away: above the cameras' view
@@ -37,6 +38,12 @@ def test_a_fixed_source_keeps_its_bearing_while_the_head_turns_with_late_sensors
     assert np.ptp(bearings) < 3
     assert story.pans().max() - story.pans()[-1] < 3
     assert story.pans()[-1] == pytest.approx(30, abs=4)
+
+
+def test_an_echo_heard_in_mid_turn_does_not_lengthen_the_turn():
+    rig = Rig(ears=lambda azimuth: azimuth + 12 * (20 < azimuth < 35))
+    rig.visit(Actor(azimuth=60, sound=""), then=0)
+    assert max(rig.pans) == pytest.approx(60, abs=2)
 
 
 def test_the_first_bearing_of_a_sound_moves_the_gaze_at_once():
