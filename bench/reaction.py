@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from avheadd.config.servo import Axis
 from avheadd.messages.attention import Gaze
 from avheadd.messages.hearing import Pcm
 from avheadd.sim.lockstep import Lockstep
@@ -18,6 +17,7 @@ from avheadd.sim.scene import Room, Scene, Source
 from avheadd.units import SECOND
 from bench.hearing_scenes import free_field_deg, textbook_itd
 from bench.timing import Figures, Row, show
+from bench.turning import shortest_move_s
 
 TRIALS = 60
 KINDS = [("speech", "red"), ("bark", "green"), ("alarm", "blue"), ("clap", "yellow"), ("knock", "magenta")]
@@ -38,13 +38,6 @@ class Trial:
 
 def arrival_s(source: Source) -> float:
     return source.start + source.distance / Room().sound_speed
-
-
-def shortest_move_s(angle_deg: float, axis: Axis) -> float:
-    speed, acceleration = axis.top_speed_deg_s, axis.acceleration_deg_s2
-    if angle_deg < speed**2 / acceleration:
-        return 2 * math.sqrt(angle_deg / acceleration)
-    return angle_deg / speed + speed / acceleration
 
 
 def visitor(rng: np.random.Generator, number: int, start_s: float, side: int) -> Source:

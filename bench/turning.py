@@ -35,7 +35,7 @@ def talker(azimuth_deg: float, elevation_deg: float) -> Source:
 
 
 def shortest_move_s(distance_deg: float, axis: Axis) -> float:
-    speed = min(axis.speed_deg_s, math.sqrt(distance_deg * axis.acceleration_deg_s2))
+    speed = min(axis.top_speed_deg_s, math.sqrt(distance_deg * axis.acceleration_deg_s2))
     return distance_deg / speed + speed / axis.acceleration_deg_s2
 
 
