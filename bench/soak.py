@@ -28,6 +28,7 @@ from bench.daemon import Daemon, simulated, wait_until_running
 from bench.targets import Targets
 
 TOPIC_OF = {"audio": "sound", "video": "blobs", "fusion": "objects", "servo": "pose", "classify": None}
+LEASES = ("control", "pause", "pcm", "frames", "trace")
 GAP_S = 0.5  # five missed repeats
 GAPS_SHOWN = 10
 SAVED_WITHIN_S = 2.0
@@ -111,7 +112,7 @@ class Victim:
                 dealer.recv_multipart()
 
     def abandon_a_lease(self) -> None:
-        kind = self.rng.choice(["control", "pause", "pcm", "frames", "trace"])
+        kind = self.rng.choice(LEASES)
         code = f"import avheadd, os\nwith avheadd.Client({self.client.endpoint!r}).lease({kind!r}):"
         with subprocess.Popen([sys.executable, "-c", f"{code} os.kill(os.getpid(), {signal.SIGSTOP:d})"]) as holder:
             time.sleep(3)
@@ -129,6 +130,9 @@ class Victim:
         faults = [self.send_rubbish, self.abandon_a_lease, self.reload_a_bad_config]
         if harsh:
             faults += [*2 * [self.kill_a_worker, self.freeze_a_worker], self.pull_the_devices]
+        for kind in LEASES:  # the first of a kind opens sockets, which would pass for growth if it came late
+            with self.client.lease(kind):
+                time.sleep(1)
         while time.monotonic() < end:
             fault = self.rng.choice(faults)
             self.faults[fault.__name__] += 1

@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
-    overshoots, held, late = [], [], []
+    overshoots, held, late, pan = [], [], [], Lockstep(Scene()).config.servo.pan
     for _ in range(arguments.cases):
         side = rng.choice([-1, 1])
         errors = follow(rng, talker(70.0 * side, rng.uniform(-10, 42)), 4.0, delay=rng.choice([0, 0.1]))
@@ -54,9 +54,7 @@ def main() -> None:
 
         distance = rng.uniform(20, 80)
         errors = follow(rng, talker(distance * side, 0.0), 1.5)
-        late.append(
-            errors[np.flatnonzero(np.abs(errors[:, 1]) > WITHIN_DEG)[-1], 0] - shortest_move_s(distance, Axis())
-        )
+        late.append(errors[np.flatnonzero(np.abs(errors[:, 1]) > WITHIN_DEG)[-1], 0] - shortest_move_s(distance, pan))
 
     targets = Targets()
     targets.at_most("worst overshoot, degrees", max(overshoots), 3)
