@@ -26,6 +26,8 @@ class Stage(Reporting, ABC):
     """Takes messages and returns messages. It knows no socket, file or clock, so the daemon, a replay and a
     lockstep simulation all run the same code. `now` is the time of handling, in nanoseconds."""
 
+    tick_slack = 0  # how long a tick may wait for a message, to share its wake-up
+
     @abstractmethod
     def handle(self, message: Message, now: int) -> Sequence[Message]:
         """Return the most urgent message first. A `Command` for this worker gets its reply; others never arrive."""

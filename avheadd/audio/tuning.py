@@ -41,7 +41,7 @@ class Tuning(NamedTuple):
     swell_gain: float = 0.5  # how much of a swell lifts the floor
 
     # A bin's weight.
-    judged: bool = True  # by the network; otherwise all count alike
+    judged: bool = True  # by the network; otherwise all count alike, and so does every hop
     neighbours: float = 0.12  # the share of each neighbour in its power
     over_noise: float = 1.7  # it counts from this many times the floor,
     over_echo: float = 2.3  # and is new from this many times the floor or the power just before
@@ -54,7 +54,6 @@ class Tuning(NamedTuple):
     least_news: float = 0.003  # a hop whose squared novelties sum to less isn't worth judging
     echo_turning: float = 0.5  # the share of what came before that is heeded during a turn
     most_weight: float = 4
-    even: bool = False  # whether every hop counts alike, however many bins it rests on
 
     # Following a source.
     width_s: float = 21e-6  # how far from its delay evidence still supports it
@@ -116,7 +115,6 @@ STEADY = Tuning(
     over_noise=0,
     least_news=0,
     judged=False,
-    even=True,
     width_s=25e-6,
     young_width=1.4,
     youth=29,
@@ -189,6 +187,7 @@ def design(rate: int, max_itd_s: float, tuning: Tuning) -> Design:
     settings = tuning._asdict() | {
         "rate": rate,
         "breadth": math.log2(np.clip(max_itd_s, *FITTED_ITDS_S) / FITTED_ITDS_S[1]),
+        "even": not tuning.judged,
         "hop": hop,
         "factor": factor,
         "size": size,

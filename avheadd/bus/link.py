@@ -106,12 +106,11 @@ class Link:
         )
 
 
-def run_stage(link: Link, stage: Stage, after_tick: Callable[[int], None] | None = None, patience: int = 0) -> None:
-    """Feeds a stage from the bus until the worker is stopped. A tick waits up to `patience` for a message, to share
-    its wake-up."""
+def run_stage(link: Link, stage: Stage, after_tick: Callable[[int], None] | None = None) -> None:
+    """Feeds a stage from the bus until the worker is stopped."""
     next_tick = time.monotonic_ns()
     while not link.stopping:
-        for message in link.receive(next_tick + patience):
+        for message in link.receive(next_tick + stage.tick_slack):
             link.publish(stage.handle(message, time.monotonic_ns()))
         now = time.monotonic_ns()
         if now >= next_tick:

@@ -25,6 +25,8 @@ CLEAR_SPEECH = 0.8  # from YAMNet; this overrules a taught label, so that no tal
 
 
 class ClassifyStage(Stage):
+    tick_slack = SECOND // 10
+
     def __init__(self, config: Config, notebook: Notebook | None = None, networks: Networks | None = None) -> None:
         self.notebook, self.networks = notebook or Notebook(), networks or Networks()
         self._taught = TaughtSounds(self.notebook.lessons)

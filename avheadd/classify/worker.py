@@ -11,7 +11,6 @@ from avheadd.config import Config
 from avheadd.units import SECOND
 
 LOOK_PERIOD = SECOND
-PATIENCE = SECOND // 10  # no tick here is urgent
 
 
 def open_stage(config: Config, state_dir: Path) -> ClassifyStage:
@@ -43,4 +42,4 @@ class Watcher:
 
 def main(link: Link) -> None:
     watcher = Watcher(link)
-    run_stage(link, watcher.stage, watcher.look, PATIENCE)
+    run_stage(link, watcher.stage, watcher.look)

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable
 
 from avheadd.bus.link import Link, run_stage
-from avheadd.classify.worker import PATIENCE, Watcher
+from avheadd.classify.worker import Watcher
 from avheadd.messages.requests import Command, Teach
 from avheadd.stage import Stage
 
@@ -33,6 +33,6 @@ def run_with_tutor(link: Link, watcher: Watcher, labels: Iterable[str]) -> None:
             watcher.look(now)
 
         try:
-            run_stage(link, watcher.stage, learn_when_ready, PATIENCE)
+            run_stage(link, watcher.stage, learn_when_ready)
         finally:
             tutor.kill()

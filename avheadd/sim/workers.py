@@ -33,7 +33,7 @@ def servo(link: Link) -> None:
 
 
 def classify(link: Link) -> None:
-    from avheadd.classify.worker import PATIENCE, Watcher
+    from avheadd.classify.worker import Watcher
     from avheadd.sim.pupil import run_with_tutor
     from avheadd.sim.scene import load_scene
 
@@ -42,4 +42,4 @@ def classify(link: Link) -> None:
     if scene.taught and link.config.audio and not watcher.stage.notebook.lessons:
         run_with_tutor(link, watcher, scene.built_in_sounds)
     else:
-        run_stage(link, watcher.stage, watcher.look, PATIENCE)
+        run_stage(link, watcher.stage, watcher.look)
